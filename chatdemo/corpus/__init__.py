@@ -1,0 +1,1 @@
+"""Corpus sources, readers, cleaning and splits, and the packaged everyday set."""

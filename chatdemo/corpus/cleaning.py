@@ -1,0 +1,100 @@
+"""Dropping what a model should not learn. A dialogue is cut where a turn or a pair is dropped."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+
+import regex
+
+from chatdemo.corpus.readers import Dialogue
+from chatdemo.text.normalise import gist, normalise
+from chatdemo.text.safety import find_obscenity, mentions_self_harm
+
+PairKey = tuple[str, str]
+
+# Matched without spaces, because several corpora put one between every two characters.
+_FAULTS = {
+    "link": regex.compile(r"https?[：:]|www[.。]|[a-z0-9][.。](?:com|cn|net|org)|_url_", regex.I),
+    "name": regex.compile(r"@"),
+    "contact number": regex.compile(r"(?:\d-?){7,}|(?:qq|vx|微信|扣扣|电话)\D{0,3}\d{5}", regex.I),
+    "markup": regex.compile(r"[\[【{<].*[\]】}>]|#.+#|&#?\w+[；;]"),
+}
+_DECORATION = regex.compile(r"(?V1)[^\p{Han}A-Za-z0-9 ，。！？：；、…“”《》.:%\-]")
+_CHINESE = regex.compile(r"\p{Han}")
+# Everyday words that the public blocklists also hold.
+_HARMLESS = regex.compile(r"[你他]妈|你全家|激情|刺激|自拍|兼职|限量|按摩|铃声|成人|写真|老二|和弦|火辣|1.*")
+
+
+class Cleaner:
+    """Counts in `dropped` what it drops, by cause."""
+
+    def __init__(self, blocklist: Iterable[str] = ()) -> None:
+        terms = {normalise(term).lower() for term in blocklist}
+        self._blocked = {term for term in terms if len(term) > 1 and not _HARMLESS.fullmatch(term)}
+        self._blocked_lengths = {len(term) for term in self._blocked}
+        self._blocked_starts = {term[:2] for term in self._blocked}
+        self.dropped: Counter[str] = Counter()
+
+    def fault(self, turn: str) -> str | None:
+        """Why a normalised turn is unfit, or None."""
+        dense = turn.replace(" ", "").lower()
+        for cause, pattern in _FAULTS.items():
+            if pattern.search(dense):
+                return cause
+        if find_obscenity(dense) or self._is_blocked(dense):
+            return "obscenity"
+        if mentions_self_harm(dense):
+            return "self-harm"
+        return None if _CHINESE.search(dense) else "no Chinese"
+
+    def _is_blocked(self, text: str) -> bool:
+        starts = (i for i in range(len(text)) if text[i : i + 2] in self._blocked_starts)
+        return any(text[i : i + n] in self._blocked for i in starts for n in self._blocked_lengths)
+
+    def clean(self, dialogues: Iterable[Dialogue]) -> Iterator[Dialogue]:
+        """The runs of two or more fit turns, normalised and without emoji or other symbols."""
+        for dialogue in dialogues:
+            for fit, run in groupby(map(self._clean_turn, dialogue), key=bool):
+                turns = tuple(run)
+                if fit and len(turns) > 1:
+                    yield turns
+
+    def _clean_turn(self, raw: str) -> str:
+        turn = normalise(raw)
+        if cause := self.fault(turn):
+            self.dropped[cause] += 1
+            return ""
+        plain = _DECORATION.sub("", turn)
+        return turn if plain == turn else self._clean_turn(plain)
+
+    def deduplicate(
+        self, dialogues: Iterable[Dialogue], taken: Iterable[PairKey] = (), reply_cap: int | None = None
+    ) -> Iterator[Dialogue]:
+        """Keep each pair once, none of `taken`, and each reply at most `reply_cap` times."""
+        seen = set(taken)
+        replies: Counter[str] = Counter()
+        for dialogue in dialogues:
+            runs = [[dialogue[0]]]
+            for message, reply in pairwise(dialogue):
+                key = pair_key(message, reply)
+                if key in seen or replies[key[1]] == reply_cap:
+                    self.dropped["duplicate" if key in seen else "reply too common"] += 1
+                    runs.append([reply])
+                else:
+                    seen.add(key)
+                    replies[key[1]] += 1
+                    runs[-1].append(reply)
+            yield from (tuple(run) for run in runs if len(run) > 1)
+
+
+def pair_key(message: str, reply: str) -> PairKey:
+    """Ignores punctuation, digits and letters, which overlapping corpora strip differently."""
+    return _chinese(message), _chinese(reply)
+
+
+def pair_keys(dialogues: Iterable[Dialogue]) -> set[PairKey]:
+    return {pair_key(*pair) for dialogue in dialogues for pair in pairwise(dialogue)}
+
+
+def _chinese(text: str) -> str:
+    return "".join(_CHINESE.findall(text)) or gist(text)

@@ -1,0 +1,32 @@
+"""Completing a batch of replies at random or greedily."""
+
+import torch
+from torch import Tensor
+
+from chatdemo.decoding.step import Step
+from chatdemo.text.vocabulary import EOS, PAD
+
+
+@torch.no_grad()
+def complete(step: Step, state: Tensor, prefixes: Tensor, max_length: int, greedy: bool = False) -> Tensor:
+    """Continue each padded prefix (B, P) to its end token or to `max_length` tokens in all."""
+    columns = [prefixes[:, 0]]
+    ended = torch.zeros_like(columns[0], dtype=torch.bool)
+    for position in range(1, max_length):
+        scores, state, _ = step(columns[-1], state)
+        scores[:, PAD] = -torch.inf
+        tokens = scores.argmax(-1) if greedy else _draw(scores)
+        if position < prefixes.size(1):
+            tokens = torch.where(prefixes[:, position] == PAD, tokens, prefixes[:, position])
+        columns.append(tokens.masked_fill(ended, PAD))
+        ended = ended | (tokens == EOS)
+        if ended.all():
+            break
+    return torch.stack(columns, 1)
+
+
+def _draw(scores: Tensor) -> Tensor:
+    # One random number a row; torch.multinomial draws one for every token, which dominates on a CPU.
+    cumulative = scores.softmax(-1).cumsum(-1)
+    threshold = (1 - torch.rand_like(cumulative[:, :1])) * cumulative[:, -1:]
+    return torch.searchsorted(cumulative, threshold).squeeze(1)

@@ -1,0 +1,32 @@
+"""Choosing a device and its precision."""
+
+import torch
+
+from chatdemo.errors import InputError
+
+DEVICES = ("auto", "cuda", "mps", "cpu")
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    """The named device, or the first of CUDA, MPS and the CPU that this machine has."""
+    available = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    present = [kind for kind, found in available.items() if found]
+    if name in (None, "auto"):
+        return torch.device(present[0])
+    if str(name).partition(":")[0] not in present:
+        raise InputError(f"Device {name!r} is not available here. Use auto, {', '.join(present)}.")
+    return torch.device(str(name))
+
+
+def mixed_precision(device: torch.device) -> str:
+    """Accelerate's name for the fastest precision that the hardware runs natively."""
+    if device.type == "cuda":
+        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+    if device.type == "cpu":
+        features = torch.cpu.get_capabilities()
+        return "bf16" if features.get("avx512_bf16") or features.get("amx_bf16") else "no"
+    return "no"

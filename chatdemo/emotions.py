@@ -1,0 +1,5 @@
+"""The six emotions of NLPCC 2017, in the order of their ids."""
+
+EMOTIONS = ("other", "like", "sadness", "disgust", "anger", "happiness")
+OTHER, LIKE, SADNESS, DISGUST, ANGER, HAPPINESS = range(len(EMOTIONS))
+HIDDEN = len(EMOTIONS)  # the id that tells the generator nothing about the emotion

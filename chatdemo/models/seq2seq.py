@@ -1,0 +1,137 @@
+"""The attention LSTM encoder-decoder under both generators."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from chatdemo.models.layers import masked_softmax, pack, unpack
+from chatdemo.text.vocabulary import PAD
+
+
+@dataclass(frozen=True)
+class Seq2SeqConfig:
+    embedding: int
+    hidden: int  # the decoder's width, and the two encoder directions' together
+    attention: int
+    layers: int = 2
+    dropout: float = 0.15
+
+
+class Memory(NamedTuple):
+    """What the decoder reads at every step. A batch of one serves any number of beams."""
+
+    values: Tensor  # (B, S, hidden + embedding): encoder states beside their words' embeddings
+    keys: Tensor  # (B, S, attention)
+    mask: Tensor  # (B, S)
+    condition: Tensor  # (B, 4 * hidden): the topic's or emotion's share of the first layer's gates
+
+
+class Encoded(NamedTuple):
+    values: Tensor
+    mask: Tensor
+    state: Tensor  # (B, layers, 2, hidden): the final hidden and cell states
+
+    @property
+    def cell(self) -> Tensor:
+        """(B, hidden): the top layer's final cell state, the paper's semantic vector."""
+        return self.state[:, -1, 1]
+
+
+class Encoder(nn.Module):
+    def __init__(self, vocabulary_size: int, config: Seq2SeqConfig) -> None:
+        super().__init__()
+        self.embedding = nn.Embedding(vocabulary_size, config.embedding)
+        nn.init.normal_(self.embedding.weight, std=0.3)
+        self.dropout = nn.Dropout(config.dropout)
+        self.lstm = nn.LSTM(config.embedding, config.hidden // 2, config.layers, bidirectional=True)
+
+    def forward(self, source: Tensor) -> Encoded:
+        mask = source != PAD
+        words = self.dropout(self.embedding(source))
+        states, final = self.lstm(pack(words, mask))
+        # (2, layers * directions, B, hidden / 2) -> (B, layers, 2, hidden)
+        state = torch.stack(final).unflatten(1, (-1, 2)).permute(3, 1, 0, 2, 4).flatten(3)
+        return Encoded(torch.cat([unpack(states, mask), words], -1), mask, state)
+
+
+class Seq2Seq(nn.Module):
+    """One embedding table serves the encoder, the decoder and the output layer.
+
+    A condition (topic or emotion) is part of the decoder's input at every step. Its input weights
+    are a matrix of their own that starts at zero, so adding one keeps what was learnt without it.
+    """
+
+    def __init__(self, vocabulary_size: int, config: Seq2SeqConfig, condition_size: int = 0) -> None:
+        super().__init__()
+        embedding, hidden = config.embedding, config.hidden
+        self.hidden = hidden
+        self.encoder = Encoder(vocabulary_size, config)
+        self.key = nn.Linear(hidden, config.attention)
+        self.query = nn.Linear(hidden, config.attention, bias=False)
+        self.energy = nn.Linear(config.attention, 1, bias=False)
+        inputs = [embedding + hidden] + [hidden] * (config.layers - 1)
+        self.gates = nn.ModuleList(nn.Linear(size + hidden, 4 * hidden) for size in inputs)
+        self.condition_weight = nn.Parameter(torch.zeros(4 * hidden, condition_size))
+        self.readout = nn.Linear(2 * hidden + embedding, embedding)
+        self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
+        self.dropout = nn.Dropout(config.dropout)
+
+    def remember(self, encoded: Encoded, condition: Tensor | None = None) -> Memory:
+        if condition is None:
+            condition = encoded.values.new_zeros(len(encoded.mask), self.condition_weight.size(1))
+        keys = self.key(encoded.values[..., : self.hidden])
+        return Memory(encoded.values, keys, encoded.mask, F.linear(condition, self.condition_weight))
+
+    def advance(self, words: Tensor, state: Tensor, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
+        """One step from embedded `words`: output features, the new state, and attention (B, S)."""
+        previous = [layer.unbind(1) for layer in state.unbind(1)]
+        energy = self.energy(torch.tanh(memory.keys + self.query(previous[-1][0])[:, None]))
+        attention = masked_softmax(energy.squeeze(-1), memory.mask)
+        context = (attention[:, None] @ memory.values).squeeze(1)
+
+        x = torch.cat([words, context[:, : self.hidden]], -1)
+        states: list[Tensor] = []
+        for layer, (h, c) in zip(self.gates, previous, strict=True):
+            gates = layer(torch.cat([x, h], -1))
+            keep, write, show, new = (gates if states else gates + memory.condition).chunk(4, -1)
+            c = torch.sigmoid(keep + 1) * c + torch.sigmoid(write) * torch.tanh(new)
+            h = torch.sigmoid(show) * torch.tanh(c)
+            x = x + h if states else h
+            states += [h, c]
+        return torch.cat([x, context], -1), torch.stack(states, 1).view_as(state), attention
+
+    def logits(self, features: Tensor) -> Tensor:
+        output = self.readout(self.dropout(features))
+        return F.linear(output, self.encoder.embedding.weight, self.output_bias)
+
+    def step(self, tokens: Tensor, state: Tensor, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
+        """Log-probabilities (B, V) of the token after `tokens` (B), the new state, and attention."""
+        features, state, attention = self.advance(self.encoder.embedding(tokens), state, memory)
+        return self.logits(features).float().log_softmax(-1), state, attention
+
+    def log_probs(self, target: Tensor, state: Tensor, memory: Memory) -> Tensor:
+        """(B, T - 1): the log-probability of each token of `target` after its first; 0 at padding."""
+        # Longest first, so that each step computes only the rows that still have a token.
+        wanted = target[:, 1:] != PAD
+        order = wanted.sum(1).argsort(descending=True, stable=True)
+        target, wanted, state = target[order], wanted[order], state[order]
+        memory = Memory(*(part[order] for part in memory))
+        words = self.dropout(self.encoder.embedding(target[:, :-1].T[wanted.T]))
+
+        features = []
+        for column in words.split([count for count in wanted.sum(0).tolist() if count]):
+            if len(column) < len(state):
+                state = state[: len(column)]
+                memory = Memory(*(part[: len(column)] for part in memory))
+            output, state, _ = self.advance(column, state, memory)
+            features.append(output)
+        logits = self.logits(torch.cat(features))
+        flat = -F.cross_entropy(logits.float(), target[:, 1:].T[wanted.T], reduction="none")
+        return flat.new_zeros(wanted.T.shape).masked_scatter(wanted.T, flat).T[order.argsort()]
+
+    def forward(self, source: Tensor, target: Tensor) -> Tensor:
+        encoded = self.encoder(source)
+        return self.log_probs(target, encoded.state, self.remember(encoded))

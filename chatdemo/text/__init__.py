@@ -1,0 +1,1 @@
+"""Normalising, tokens, the vocabulary and safety: one path for training and serving."""

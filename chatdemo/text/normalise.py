@@ -1,0 +1,38 @@
+"""One canonical form for the many ways to type the same Chinese sentence."""
+
+import unicodedata
+
+import opencc
+import regex
+
+_TO_SIMPLIFIED = opencc.OpenCC("t2s")
+# OpenCC's t2s keeps 著, which Simplified Chinese uses only in a few words such as 著名. Its tw2s
+# converts it, but also rewrites text that is already Simplified (显著 becomes 显着).
+_PARTICLE_ZHE = regex.compile(r"(?<![显名原土巨专卓编昭论译])著(?![名作称述者])")
+# Joiners stay where they bind emoji.
+_INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cf}\p{Cs}]--[\s\u200d]]|(?<![\p{So}\p{Sk}\ufe0f])\u200d")
+_WIDE = r"[\p{Han}，。！？：；、…“”《》]"
+_SPACE_BESIDE_WIDE = regex.compile(rf" (?={_WIDE})|(?<={_WIDE}) ")
+_ELLIPSIS = regex.compile(r"[.。…](?: ?[.。…])+")
+_NARROW_MARK = regex.compile(r"[!?;]|(?<!\d)[,:]|[,:](?!\d)|(?<![A-Za-z\d])\.|\.(?![A-Za-z\d])")
+_WIDE_MARKS = dict(zip("!?;,:.", "！？；，：。", strict=True))
+_REPEATED_MARK = regex.compile(r"([，！？、])\1+")
+
+
+def normalise(text: str) -> str:
+    """Simplified characters, half-width letters and digits, Chinese punctuation, no padding.
+
+    A final full stop or comma is dropped, as chat mostly does. Letters keep their case.
+    """
+    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
+    text = _ELLIPSIS.sub("…", " ".join(text.split()))
+    text = _NARROW_MARK.sub(lambda mark: _WIDE_MARKS[mark[0]], text)
+    text = _TO_SIMPLIFIED.convert(_SPACE_BESIDE_WIDE.sub("", text))
+    text = _PARTICLE_ZHE.sub("着", text).replace("妳", "你")
+    text = _REPEATED_MARK.sub(r"\1", text)
+    return text.strip("，。") or text
+
+
+def gist(text: str) -> str:
+    """Letters and digits alone, so that lines differing in punctuation or case compare equal."""
+    return "".join(filter(str.isalnum, text)).lower() or text

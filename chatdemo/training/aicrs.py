@@ -1,0 +1,111 @@
+"""AICRS's stages: its encoder alone on real chat, the whole on real chat, then the everyday set."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import partial
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from chatdemo.emotions import HAPPINESS, LIKE, OTHER
+from chatdemo.evaluation.ranking import ranking_metrics
+from chatdemo.models.aicrs import COSINE_SCALE, Aicrs, Side, join_turns
+from chatdemo.models.layers import device_of, pad
+from chatdemo.training.arrays import Group
+from chatdemo.training.loop import fit, predict
+from chatdemo.training.rows import EncodedRow, disturber, load_rows
+from chatdemo.training.run import Figures, Run
+
+_SAMPLED_NEGATIVES = 3
+_CHAT_SHARE = 0.35  # of the everyday examples' number
+
+
+class Match(NamedTuple):
+    context: list[int]
+    reply: list[int]
+    wrong: Sequence[list[int]] = ()  # as many in each example of a batch
+
+
+def _context_length(match: Match) -> int:
+    return len(match.context)
+
+
+def dialogue_matches(model: Aicrs, dialogues: Iterable[Group], stride: int = 1) -> list[Match]:
+    config = model.config
+    return [
+        Match(join_turns(turns[:i], config.context_length), turns[i][: config.reply_length])
+        for turns in dialogues
+        for i in range(1, len(turns), stride)
+    ]
+
+
+def _in_batch(model: Aicrs, batch: list[Match]) -> tuple[Side, Side, Tensor]:
+    """Encodings, and cosine logits (B, all replies) in which copies of the right reply are masked."""
+    device, size = device_of(model), len(batch)
+    context = model.encode(pad([match.context for match in batch], device), is_context=True)
+    texts = [match.reply for match in batch] + [wrong for match in batch for wrong in match.wrong]
+    replies = model.encode(pad(texts, device), is_context=False)
+    copies = (replies.tokens[:size, None] == replies.tokens[None]).all(-1).fill_diagonal_(False)
+    return context, replies, (COSINE_SCALE * context.summary @ replies.summary.T).float().masked_fill(copies, -1e4)
+
+
+def encoder_loss(model: Aicrs, batch: list[Match]) -> Tensor:
+    logits = _in_batch(model, batch)[2]
+    return F.cross_entropy(logits, torch.arange(len(batch), device=logits.device))
+
+
+def matching_loss(model: Aicrs, batch: list[Match]) -> Tensor:
+    """Cross-entropy over the right reply, the example's own wrong ones, and hard ones from the batch."""
+    context, replies, cosines = _in_batch(model, batch)
+    size, device = len(batch), cosines.device
+    rows = torch.arange(size, device=device)
+    proposal = 0.5 * cosines.detach()
+    others = proposal.clone().fill_diagonal_(-1e4).softmax(-1) + 1e-12
+    sampled = others.multinomial(_SAMPLED_NEGATIVES, replacement=True)
+    own = torch.arange(size, cosines.size(1), device=device).view(size, len(batch[0].wrong))
+    chosen = torch.cat([rows[:, None], own, sampled], 1)
+
+    scores = model.match(context.take(rows.repeat_interleave(chosen.size(1))), replies.take(chosen.flatten()))
+    # Sampled softmax: without this correction the network would learn to undo the cosine.
+    logits = scores.view_as(chosen).float() - proposal.gather(1, chosen).clamp(min=-COSINE_SCALE)
+    return F.cross_entropy(logits, torch.zeros_like(rows)) + F.cross_entropy(cosines, rows)
+
+
+def aicrs_encoder(run: Run) -> Figures:
+    model = Aicrs(len(run.vocabulary()), run.preset.aicrs)
+    run.initialise(model.embedding)
+    matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
+    fit(run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), _context_length)
+    return _finish(run, model)
+
+
+def aicrs_chat(run: Run) -> Figures:
+    model = run.load("aicrs_encoder", Aicrs(len(run.vocabulary()), run.preset.aicrs))
+    matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
+    fit(run, model, run.preset.aicrs_chat, lambda _: matches, partial(matching_loss, model), _context_length)
+    return _finish(run, model)
+
+
+def _finish(run: Run, model: Aicrs) -> Figures:
+    run.save_weights(model.state_dict())
+    valid = run.groups("corpus", "dialogues-valid").groups[: run.preset.validation_size]
+    return {"chat R10@1": _recall(model, [dialogue_matches(model, [turns])[-1] for turns in valid])}
+
+
+def _recall(model: Aicrs, matches: Sequence[Match]) -> float:
+    """R10@1 against nine replies drawn from the other examples."""
+    rng, device = Random(0), device_of(model)
+    trials = [
+        match._replace(reply=matches[(i + offset) % len(matches)].reply)
+        for i, match in enumerate(matches)
+        for offset in [0, *rng.choices(range(1, max(2, len(matches))), k=9)]
+    ]
+
+    def score(batch: list[Match]) -> Tensor:
+        return model(pad([match.context for match in batch], device), pad([match.reply for match in batch], device))
+
+    scores = predict(trials, score, _context_length).view(-1, 10).tolist()
+    return sum(ranking_metrics(row, [1] + [0] * 9)["R10@1"] for row in scores) / len(scores)

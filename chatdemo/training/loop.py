@@ -1,0 +1,131 @@
+"""The one training loop: AdamW, warm-up and linear decay, mixed precision, and resuming."""
+
+import io
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from chatdemo.errors import TrainingError
+from chatdemo.files import write_atomically
+from chatdemo.training.presets import Schedule
+from chatdemo.training.run import Run
+
+Example = TypeVar("Example")
+
+SAVE_EVERY_SECONDS = 60
+_WARM_UP = 0.03
+
+
+@dataclass
+class _Progress:
+    epoch: int = 0
+    batch: int = 0
+    best_score: float = -math.inf
+    best_weights: dict[str, Tensor] | None = None
+
+
+def fit(
+    run: Run,
+    model: nn.Module,
+    schedule: Schedule,
+    examples: Callable[[Random], Sequence[Example]],
+    loss: Callable[[list[Example]], Tensor],
+    length: Callable[[Example], int] = lambda _: 0,
+    score: Callable[[], float] | None = None,
+    part: str = "",
+) -> None:
+    """Train `model` in place, and leave it in evaluation mode.
+
+    `examples` draws an epoch's data; a batch holds examples of like `length`. With `score`, the
+    epoch that scores highest is kept. `part` tells apart several fits of one stage. Randomness is
+    seeded by position, so a resumed run ends with the same weights as an unbroken one.
+    """
+    accelerator = run.accelerator
+    parameters = [p for p in model.to(run.device).parameters() if p.requires_grad]
+    optimiser = accelerator.prepare(torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.05, fused=True))
+    path = run.folder / f"resume{part}.pt"
+    progress = _resume(path, model, optimiser)
+    saved_at = time.monotonic()
+
+    while progress.epoch < schedule.epochs:
+        rng = Random(f"{run.stage} {part} {progress.epoch}")
+        batches = batch_by_length(examples(rng), schedule.batch_size, length, rng)[: schedule.max_batches]
+        if not batches:
+            raise TrainingError(f"Stage {run.stage} has no data to train on.")
+        seeds = [rng.getrandbits(32) for _ in batches]
+        label = f"{run.stage} {part}".strip() + f" {progress.epoch + 1}/{schedule.epochs}"
+        bar = tqdm(batches[progress.batch :], label, len(batches), initial=progress.batch, mininterval=1)
+        model.train()
+        for batch in bar:
+            done = (progress.epoch + (progress.batch + 0.5) / len(batches)) / schedule.epochs
+            optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(done / _WARM_UP, 1, 2 * (1 - done))
+            torch.manual_seed(seeds[progress.batch])
+            with accelerator.autocast():
+                value = loss(batch)
+            if not math.isfinite(shown := value.item()):
+                raise TrainingError(f"Stage {run.stage} diverged: its loss is {shown}.")
+            accelerator.backward(value)
+            accelerator.clip_grad_norm_(parameters, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            bar.set_postfix(loss=f"{shown:.3f}", refresh=False)
+            progress.batch += 1
+            if time.monotonic() - saved_at >= SAVE_EVERY_SECONDS:
+                _save(path, model, optimiser, progress)
+                saved_at = time.monotonic()
+        model.eval()
+        if score and (reached := score()) >= progress.best_score:
+            progress.best_score = reached
+            progress.best_weights = {name: tensor.clone() for name, tensor in model.state_dict().items()}
+        progress.epoch, progress.batch = progress.epoch + 1, 0
+        _save(path, model, optimiser, progress)
+
+    if progress.best_weights:
+        model.load_state_dict(progress.best_weights)
+    model.eval()
+    accelerator.free_memory()
+
+
+def batch_by_length(
+    examples: Sequence[Example], size: int, length: Callable[[Example], int], rng: Random
+) -> list[list[Example]]:
+    ordered = sorted(rng.sample(examples, len(examples)), key=length)
+    batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    rng.shuffle(batches)
+    return batches
+
+
+@torch.no_grad()
+def predict(
+    examples: Sequence[Example],
+    function: Callable[[list[Example]], Tensor],
+    length: Callable[[Example], int] = lambda _: 0,
+    size: int = 256,
+) -> Tensor:
+    """`function`'s rows for all the examples, in their order, on the CPU."""
+    order = sorted(range(len(examples)), key=lambda i: length(examples[i]))
+    batches = ([examples[i] for i in order[start : start + size]] for start in range(0, len(order), size))
+    return torch.cat([function(batch).cpu() for batch in batches])[torch.tensor(order).argsort()]
+
+
+def _save(path: Path, model: nn.Module, optimiser: Any, progress: _Progress) -> None:
+    buffer = io.BytesIO()
+    torch.save([model.state_dict(), optimiser.state_dict(), vars(progress)], buffer)
+    write_atomically(path, buffer.getvalue())
+
+
+def _resume(path: Path, model: nn.Module, optimiser: Any) -> _Progress:
+    if not path.exists():
+        return _Progress()
+    weights, optimiser_state, progress = torch.load(path, map_location="cpu", weights_only=True)
+    model.load_state_dict(weights)
+    optimiser.load_state_dict(optimiser_state)
+    return _Progress(**progress)

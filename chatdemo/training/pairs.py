@@ -1,0 +1,63 @@
+"""Message-reply pairs for the generators: building, disturbing and scoring them."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
+from random import Random
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from chatdemo.emotions import HIDDEN
+from chatdemo.models.layers import pad
+from chatdemo.text.vocabulary import BLANK, BOS, CHAT, EOS, SPECIALS, Vocabulary
+from chatdemo.training.arrays import Group
+from chatdemo.training.loop import predict
+
+MAX_MESSAGE, MAX_REPLY = 30, 25  # in tokens
+BLANK_SHARE = 0.08
+
+
+class Pair(NamedTuple):
+    message: list[int]
+    reply: list[int]
+    register: int = CHAT
+    emotion: int = HIDDEN
+
+
+LogProbs = Callable[[list[Pair]], Tensor]  # (B, T): of the register, each reply token and the end
+
+
+def message_length(pair: Pair) -> int:
+    return len(pair.message)
+
+
+def all_pairs(dialogues: Iterable[Group]) -> list[Pair]:
+    return [Pair(message[-MAX_MESSAGE:], reply) for turns in dialogues for message, reply in pairwise(turns)]
+
+
+def chat_pairs(dialogues: Iterable[Group]) -> list[Pair]:
+    return [pair for pair in all_pairs(dialogues) if len(pair.reply) <= MAX_REPLY]
+
+
+def blank_some(pairs: Iterable[Pair], rng: Random) -> list[Pair]:
+    """Hide some messages, so that the same network also learns p(reply) for decoding to subtract."""
+    return [pair._replace(message=[BLANK]) if rng.random() < BLANK_SHARE else pair for pair in pairs]
+
+
+def tensors(pairs: Sequence[Pair], device: torch.device) -> tuple[Tensor, Tensor]:
+    """The source and target batches."""
+    targets = [[BOS, pair.register, *pair.reply, EOS] for pair in pairs]
+    return pad([pair.message for pair in pairs], device), pad(targets, device)
+
+
+def likelihood_loss(log_probs: LogProbs, pairs: list[Pair]) -> Tensor:
+    return -log_probs(pairs).sum() / sum(len(pair.reply) + 1 for pair in pairs)
+
+
+def perplexity(log_probs: LogProbs, pairs: Sequence[Pair], vocabulary: Vocabulary) -> float:
+    """Per character of the replies, plus one for each reply's end."""
+    total = predict(pairs, lambda batch: log_probs(batch).sum(1), message_length).sum().item()
+    sizes = [1] * len(SPECIALS) + [len(token) for token in vocabulary.tokens[len(SPECIALS) :]]
+    return math.exp(-total / sum(1 + sum(sizes[token] for token in pair.reply) for pair in pairs))

@@ -1,0 +1,59 @@
+"""Stages `corpus` and `everyday`: text to token arrays."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from tqdm import tqdm
+
+from chatdemo.corpus.everyday import SPLITS, EverydaySet, load_everyday
+from chatdemo.corpus.sources import public_sources
+from chatdemo.corpus.splits import Corpus, build_corpus
+from chatdemo.text.safety import find_obscenity
+from chatdemo.text.tokens import segment, tokenise
+from chatdemo.text.vocabulary import Vocabulary, build_vocabulary
+from chatdemo.training.arrays import Group, save_groups
+from chatdemo.training.run import Figures, Run
+
+
+def corpus(run: Run) -> Figures:
+    settings = run.preset.corpus
+    if settings.public:
+        data = build_corpus(public_sources(), run.data_dir, settings.held_out, settings.reply_cap)
+    else:
+        data = _as_corpus(load_everyday(run.everyday_dir))
+
+    words = cache(segment)
+    texts = [turn for dialogue in data.dialogues["train"] for turn in dialogue]
+    texts += [text for text, _ in data.sentences["train"]]
+    counts = Counter(word.lower() for text in tqdm(texts, "segmenting") for word in words(text))
+    clean = Counter({word: count for word, count in counts.items() if not find_obscenity(word) or len(word) == 1})
+    vocabulary = build_vocabulary(clean, settings.vocabulary_size, settings.min_count)
+
+    def encode(groups: Iterable[Sequence[str]]) -> list[Group]:
+        return [[vocabulary.ids(vocabulary.spell(words(text))) for text in group] for group in groups]
+
+    for split in SPLITS:
+        save_groups(run.folder / f"dialogues-{split}.safetensors", encode(data.dialogues[split]))
+        save_groups(
+            run.folder / f"sentences-{split}.safetensors",
+            encode([text] for text, _ in data.sentences[split]),
+            [label for _, label in data.sentences[split]],
+        )
+    run.write_json("vocabulary", vocabulary.tokens)
+    run.write_json("reserved", sorted(data.reserved))
+    run.write_json("held-out", {split: data.dialogues[split] for split in SPLITS[1:]})
+    return {
+        "training pairs": sum(len(dialogue) - 1 for dialogue in data.dialogues["train"]),
+        "vocabulary": len(vocabulary),
+        **{f"dropped: {cause}": count for cause, count in data.dropped.most_common()},
+    }
+
+
+def _as_corpus(everyday: EverydaySet) -> Corpus:
+    dialogues = {
+        split: everyday.dialogues[split]
+        + [(row.messages[i % len(row.messages)], text) for row in rows for i, text in enumerate(row.replies)]
+        for split, rows in everyday.rows.items()
+    }
+    return Corpus(dialogues, {split: [] for split in SPLITS}, set(), Counter())

@@ -1,0 +1,66 @@
+"""What a stage is given: the preset, the device, its own folder and the earlier stages' results."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from accelerate import Accelerator
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from chatdemo.files import json_bytes, write_atomically
+from chatdemo.text.vocabulary import Vocabulary
+from chatdemo.training.arrays import Groups, load_groups
+from chatdemo.training.presets import Preset
+
+Figures = dict[str, float]
+Model = TypeVar("Model", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Run:
+    preset: Preset
+    work_dir: Path
+    data_dir: Path
+    everyday_dir: Path
+    accelerator: Accelerator
+    stage: str = ""
+
+    @property
+    def device(self) -> torch.device:
+        return self.accelerator.device
+
+    @property
+    def folder(self) -> Path:
+        return self.work_dir / self.stage
+
+    def write_json(self, name: str, value: Any) -> None:
+        write_atomically(self.folder / f"{name}.json", json_bytes(value))
+
+    def read_json(self, stage: str, name: str) -> Any:
+        return json.loads((self.work_dir / stage / f"{name}.json").read_bytes())
+
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.read_json("corpus", "vocabulary"))
+
+    def groups(self, stage: str, name: str) -> Groups:
+        return load_groups(self.work_dir / stage / f"{name}.safetensors")
+
+    def save_weights(self, weights: dict[str, Tensor]) -> None:
+        tensors = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in weights.items()}
+        write_atomically(self.folder / "weights.safetensors", save(tensors))
+
+    def weights(self, stage: str) -> dict[str, Tensor]:
+        return load_file(self.work_dir / stage / "weights.safetensors")
+
+    def load(self, stage: str, model: Model) -> Model:
+        model.load_state_dict(self.weights(stage))
+        return model.to(self.device).eval()
+
+    def initialise(self, embedding: nn.Embedding) -> None:
+        """Start from the Word2Vec vectors' leading components."""
+        vectors = self.weights("embeddings")["vectors"][:, : embedding.embedding_dim]
+        with torch.no_grad():
+            embedding.weight.copy_(0.2 * vectors / vectors.std())
