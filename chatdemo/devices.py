@@ -4,8 +4,6 @@ import torch
 
 from chatdemo.errors import InputError
 
-DEVICES = ("auto", "cuda", "mps", "cpu")
-
 
 def choose_device(name: str | None = None) -> torch.device:
     """The named device, or the first of CUDA, MPS and the CPU that this machine has."""

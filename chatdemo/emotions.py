@@ -2,4 +2,5 @@
 
 EMOTIONS = ("other", "like", "sadness", "disgust", "anger", "happiness")
 OTHER, LIKE, SADNESS, DISGUST, ANGER, HAPPINESS = range(len(EMOTIONS))
+UNPLEASANT = (SADNESS, DISGUST, ANGER)
 HIDDEN = len(EMOTIONS)  # the id that tells the generator nothing about the emotion

@@ -43,7 +43,9 @@ def beam_search(
 
         possible = totals.isfinite()
         for i in (possible & (chosen == EOS)).nonzero().flatten().tolist():
-            finished.append(Hypothesis(tokens[parents[i], 1:].tolist(), totals[i].item(), attention[parents[i], :-1]))
+            finished.append(
+                Hypothesis(tokens[parents[i], 1:].tolist(), totals[i].item(), attention[parents[i], :-1])
+            )
         alive = possible & (chosen != EOS)
         parents, totals = parents[alive], totals[alive]
         if len(parents) == 0:

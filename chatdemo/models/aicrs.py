@@ -86,7 +86,9 @@ class Aicrs(nn.Module):
         aligned = masked_softmax(affinity, (other.tokens != PAD)[:, None]) @ other.states
         shared = (side.tokens[..., None] == other.tokens[:, None]).any(-1) & (side.tokens > UNK)
         matched = self.compare(torch.cat([a, aligned, a - aligned, a * aligned, shared[..., None]], -1))
-        attended, _ = self.self_attention(matched, matched, matched, key_padding_mask=~mask, need_weights=False)
+        attended, _ = self.self_attention(
+            matched, matched, matched, key_padding_mask=~mask, need_weights=False
+        )
         gate = torch.sigmoid(self.gate(torch.cat([attended, matched], -1)))
         composed = run_gru(self.composer, gate * attended + (1 - gate) * matched, mask)
         return torch.cat([max_pool(composed, mask), mean_pool(composed, mask)], -1)

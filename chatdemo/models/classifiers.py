@@ -9,6 +9,8 @@ from chatdemo.emotions import EMOTIONS
 from chatdemo.models.layers import masked_softmax, max_pool, run_gru
 from chatdemo.text.vocabulary import PAD
 
+MAX_TOKENS = 64  # of a longer text, the end is read
+
 
 @dataclass(frozen=True)
 class ClassifierConfig:
@@ -72,3 +74,12 @@ class ContentDiscriminator(nn.Module):
     def forward(self, tokens: Tensor) -> Tensor:
         """Logits (B, 2)."""
         return self.output(max_pool(self.cnn(tokens), tokens != PAD))
+
+
+def discriminator_reward(
+    content: ContentDiscriminator, emotion: EmotionClassifier, replies: Tensor, emotions: Tensor
+) -> Tensor:
+    """(B): half for being informative, half for showing the wanted emotion."""
+    informative = content(replies).softmax(-1)[:, 1]
+    in_emotion = emotion(replies).softmax(-1).gather(1, emotions[:, None]).squeeze(1)
+    return 0.5 * informative + 0.5 * in_emotion

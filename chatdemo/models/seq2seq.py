@@ -10,6 +10,8 @@ from torch.nn import functional as F
 from chatdemo.models.layers import masked_softmax, pack, unpack
 from chatdemo.text.vocabulary import PAD
 
+MAX_MESSAGE, MAX_REPLY = 30, 25  # in tokens; of a longer message, the end is read
+
 
 @dataclass(frozen=True)
 class Seq2SeqConfig:
@@ -78,6 +80,10 @@ class Seq2Seq(nn.Module):
         self.readout = nn.Linear(2 * hidden + embedding, embedding)
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
         self.dropout = nn.Dropout(config.dropout)
+
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        """Take the weights of a network of the same sizes that had no condition."""
+        self.load_state_dict({**weights, "condition_weight": self.condition_weight})
 
     def remember(self, encoded: Encoded, condition: Tensor | None = None) -> Memory:
         if condition is None:

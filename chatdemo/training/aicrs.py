@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from chatdemo.emotions import HAPPINESS, LIKE, OTHER
+from chatdemo.emotions import HAPPINESS, LIKE, OTHER, UNPLEASANT
 from chatdemo.evaluation.ranking import ranking_metrics
 from chatdemo.models.aicrs import COSINE_SCALE, Aicrs, Side, join_turns
 from chatdemo.models.layers import device_of, pad
@@ -21,6 +21,7 @@ from chatdemo.training.run import Figures, Run
 
 _SAMPLED_NEGATIVES = 3
 _CHAT_SHARE = 0.35  # of the everyday examples' number
+_NEW_SUBJECT_SHARE = 0.25  # of everyday messages, which then follow an unrelated exchange
 
 
 class Match(NamedTuple):
@@ -49,7 +50,11 @@ def _in_batch(model: Aicrs, batch: list[Match]) -> tuple[Side, Side, Tensor]:
     texts = [match.reply for match in batch] + [wrong for match in batch for wrong in match.wrong]
     replies = model.encode(pad(texts, device), is_context=False)
     copies = (replies.tokens[:size, None] == replies.tokens[None]).all(-1).fill_diagonal_(False)
-    return context, replies, (COSINE_SCALE * context.summary @ replies.summary.T).float().masked_fill(copies, -1e4)
+    return (
+        context,
+        replies,
+        (COSINE_SCALE * context.summary @ replies.summary.T).float().masked_fill(copies, -1e4),
+    )
 
 
 def encoder_loss(model: Aicrs, batch: list[Match]) -> Tensor:
@@ -78,7 +83,9 @@ def aicrs_encoder(run: Run) -> Figures:
     model = Aicrs(len(run.vocabulary()), run.preset.aicrs)
     run.initialise(model.embedding)
     matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
-    fit(run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), _context_length)
+    fit(
+        run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), _context_length
+    )
     return _finish(run, model)
 
 
@@ -105,7 +112,54 @@ def _recall(model: Aicrs, matches: Sequence[Match]) -> float:
     ]
 
     def score(batch: list[Match]) -> Tensor:
-        return model(pad([match.context for match in batch], device), pad([match.reply for match in batch], device))
+        return model(
+            pad([match.context for match in batch], device), pad([match.reply for match in batch], device)
+        )
 
     scores = predict(trials, score, _context_length).view(-1, 10).tolist()
     return sum(ranking_metrics(row, [1] + [0] * 9)["R10@1"] for row in scores) / len(scores)
+
+
+def aicrs_everyday(run: Run) -> Figures:
+    vocabulary = run.vocabulary()
+    model = run.load("aicrs_chat", Aicrs(len(vocabulary), run.preset.aicrs))
+    limit, disturb = model.config.context_length, disturber(vocabulary)
+    rows = load_rows(run, "train")
+    dialogues = run.groups("everyday", "dialogues-train").groups
+    follow_ups = dialogue_matches(model, dialogues, stride=2)
+    chat = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
+    neighbours: dict[str, list[EncodedRow]] = defaultdict(list)
+    for row in rows:
+        neighbours[row.situation].append(row)
+
+    def row_match(row: EncodedRow, message: list[int], rng: Random) -> Match:
+        turns = [disturb(message, rng)]
+        if rng.random() < _NEW_SUBJECT_SHARE:
+            earlier = rng.choice(rows)
+            turns = [rng.choice(earlier.messages), earlier.replies[OTHER], *turns]
+        reply = row.replies[row.mood if rng.random() < 0.3 else OTHER]
+        return Match(
+            join_turns(turns, limit), reply, [_tempting_mistake(row, neighbours[row.situation], rng)]
+        )
+
+    def examples(rng: Random) -> list[Match]:
+        matches = [row_match(row, message, rng) for row in rows for message in row.messages]
+        others = follow_ups + rng.sample(chat, min(len(chat), int(_CHAT_SHARE * len(matches))))
+        return matches + [match._replace(wrong=[rng.choice(chat).reply]) for match in others]
+
+    fit(run, model, run.preset.aicrs_everyday, examples, partial(matching_loss, model), _context_length)
+    valid = [Match(row.messages[0], row.replies[OTHER]) for row in load_rows(run, "valid")]
+    return {**_finish(run, model), "everyday R10@1": _recall(model, valid)}
+
+
+def _tempting_mistake(row: EncodedRow, neighbours: Sequence[EncodedRow], rng: Random) -> list[int]:
+    """The message said back, cheer meant for good news, or a reply to another message on the subject."""
+    chance = rng.random()
+    others = [other for other in neighbours if other is not row]
+    if chance < 0.15 or not others:
+        return rng.choice(row.messages)
+    glad = [other for other in others if other.mood in (HAPPINESS, LIKE)]
+    if chance < 0.4 and glad and row.mood in UNPLEASANT:
+        return rng.choice(glad).replies[rng.choice((OTHER, HAPPINESS))]
+    other = rng.choice(others)
+    return other.replies[rng.choice((OTHER, other.mood))]

@@ -50,7 +50,9 @@ def fit(
     """
     accelerator = run.accelerator
     parameters = [p for p in model.to(run.device).parameters() if p.requires_grad]
-    optimiser = accelerator.prepare(torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.05, fused=True))
+    optimiser = accelerator.prepare(
+        torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.05, fused=True)
+    )
     path = run.folder / f"resume{part}.pt"
     progress = _resume(path, model, optimiser)
     saved_at = time.monotonic()

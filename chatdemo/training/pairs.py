@@ -7,15 +7,15 @@ from random import Random
 from typing import NamedTuple
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from chatdemo.emotions import HIDDEN
-from chatdemo.models.layers import pad
+from chatdemo.models.layers import device_of, pad
+from chatdemo.models.seq2seq import MAX_MESSAGE, MAX_REPLY
 from chatdemo.text.vocabulary import BLANK, BOS, CHAT, EOS, SPECIALS, Vocabulary
 from chatdemo.training.arrays import Group
 from chatdemo.training.loop import predict
 
-MAX_MESSAGE, MAX_REPLY = 30, 25  # in tokens
 BLANK_SHARE = 0.08
 
 
@@ -50,6 +50,11 @@ def tensors(pairs: Sequence[Pair], device: torch.device) -> tuple[Tensor, Tensor
     """The source and target batches."""
     targets = [[BOS, pair.register, *pair.reply, EOS] for pair in pairs]
     return pad([pair.message for pair in pairs], device), pad(targets, device)
+
+
+def scorer(model: nn.Module) -> LogProbs:
+    """For a model that takes a source and a target."""
+    return lambda pairs: model(*tensors(pairs, device_of(model)))
 
 
 def likelihood_loss(log_probs: LogProbs, pairs: list[Pair]) -> Tensor:

@@ -51,6 +51,8 @@ STAGES = {
 
 def run_stages(run: Run, names: Sequence[str] = ()) -> None:
     """Run the named stages, afresh if they were done; by default, every stage that is not done."""
+    if unknown := [name for name in names if name not in STAGES]:
+        raise TrainingError(f"There is no stage {unknown[0]!r}. The stages are {', '.join(STAGES)}.")
     for name, stage in STAGES.items():
         if name in names if names else not is_done(run, name):
             if missing := [need for need in stage.needs if not is_done(run, need)]:
@@ -78,7 +80,9 @@ def figures(run: Run) -> dict[str, Figures]:
 def _run_stage(run: Run, stage: Stage) -> None:
     record, inputs = _record(run, stage.name), _inputs(run, stage)
     if not record and any(path.suffix != ".partial" for path in run.folder.glob("*")):
-        raise TrainingError(f"{run.folder} holds files that training did not write. Choose another --work-dir.")
+        raise TrainingError(
+            f"{run.folder} holds files that training did not write. Choose another --work-dir."
+        )
     if record.get("inputs") != inputs or "figures" in record:
         # In this order, so that a kill leaves neither a finished record nor stale progress in force.
         write_atomically(run.folder / _RECORD, json_bytes({"inputs": None}))
@@ -89,7 +93,9 @@ def _run_stage(run: Run, stage: Stage) -> None:
     print(f"== {stage.name}", flush=True)
     torch.manual_seed(zlib.crc32(stage.name.encode()))
     result = pkgutil.resolve_name(f"chatdemo.training.{stage.module}:{stage.name}")(run)
-    write_atomically(run.folder / _RECORD, json_bytes({"inputs": inputs, "id": uuid.uuid4().hex, "figures": result}))
+    write_atomically(
+        run.folder / _RECORD, json_bytes({"inputs": inputs, "id": uuid.uuid4().hex, "figures": result})
+    )
     for path in run.folder.glob("resume*.pt"):
         path.unlink()
 

@@ -3,15 +3,19 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import product
 
 from tqdm import tqdm
 
-from chatdemo.corpus.everyday import SPLITS, EverydaySet, load_everyday
+from chatdemo.corpus.cleaning import pair_keys
+from chatdemo.corpus.everyday import SPLITS, EverydaySet, load_everyday, pool_entries
+from chatdemo.corpus.readers import Dialogue
 from chatdemo.corpus.sources import public_sources
 from chatdemo.corpus.splits import Corpus, build_corpus
 from chatdemo.text.safety import find_obscenity
+from chatdemo.text.stock import STOCK_REPLIES
 from chatdemo.text.tokens import segment, tokenise
-from chatdemo.text.vocabulary import Vocabulary, build_vocabulary
+from chatdemo.text.vocabulary import build_vocabulary
 from chatdemo.training.arrays import Group, save_groups
 from chatdemo.training.run import Figures, Run
 
@@ -27,7 +31,9 @@ def corpus(run: Run) -> Figures:
     texts = [turn for dialogue in data.dialogues["train"] for turn in dialogue]
     texts += [text for text, _ in data.sentences["train"]]
     counts = Counter(word.lower() for text in tqdm(texts, "segmenting") for word in words(text))
-    clean = Counter({word: count for word, count in counts.items() if not find_obscenity(word) or len(word) == 1})
+    clean = Counter(
+        {word: count for word, count in counts.items() if not find_obscenity(word) or len(word) == 1}
+    )
     vocabulary = build_vocabulary(clean, settings.vocabulary_size, settings.min_count)
 
     def encode(groups: Iterable[Sequence[str]]) -> list[Group]:
@@ -48,6 +54,35 @@ def corpus(run: Run) -> Figures:
         "vocabulary": len(vocabulary),
         **{f"dropped: {cause}": count for cause, count in data.dropped.most_common()},
     }
+
+
+def everyday(run: Run) -> Figures:
+    """Apart from `corpus`, so that editing the everyday set repeats no training on real chat."""
+    data, vocabulary = load_everyday(run.everyday_dir), run.vocabulary()
+    reserved = {tuple(key) for key in run.read_json("corpus", "reserved")}
+
+    def is_usable(exchanges: list[Dialogue]) -> bool:
+        texts = {text for exchange in exchanges for text in exchange[1::2]}
+        return reserved.isdisjoint(pair_keys(exchanges)) and not any(map(find_obscenity, texts))
+
+    def encode(groups: Iterable[Sequence[str]]) -> list[Group]:
+        return [[vocabulary.ids(tokenise(text, vocabulary)) for text in group] for group in groups]
+
+    rows = {
+        s: [row for row in data.rows[s] if is_usable([*product(row.messages, row.replies)])] for s in SPLITS
+    }
+    dialogues = {s: [turns for turns in data.dialogues[s] if is_usable([turns])] for s in SPLITS}
+    for split in SPLITS:
+        save_groups(
+            run.folder / f"rows-{split}.safetensors",
+            encode(row.replies + row.messages for row in rows[split]),
+            [row.mood for row in rows[split]],
+        )
+        save_groups(run.folder / f"dialogues-{split}.safetensors", encode(dialogues[split]))
+    save_groups(run.folder / "stock.safetensors", encode([STOCK_REPLIES]))
+    run.write_json("situations", {split: [row.situation for row in rows[split]] for split in SPLITS})
+    run.write_json("pool", list(pool_entries(rows["train"], dialogues["train"])))
+    return {"training rows": len(rows["train"]), "training dialogues": len(dialogues["train"])}
 
 
 def _as_corpus(everyday: EverydaySet) -> Corpus:

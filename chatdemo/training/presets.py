@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from chatdemo.models.aicrs import AicrsConfig
 from chatdemo.models.classifiers import ClassifierConfig
+from chatdemo.models.networks import Architecture
 from chatdemo.models.seq2seq import Seq2SeqConfig
 from chatdemo.models.topic import TopicConfig
 
@@ -32,17 +33,12 @@ class Word2VecSettings:
 
 
 @dataclass(frozen=True)
-class Preset:
+class Preset(Architecture):
+    """The networks' sizes, and a schedule for each time that one is fitted."""
+
+    name: str
     corpus: CorpusSettings
     word2vec: Word2VecSettings
-    # Networks
-    seq2seq: Seq2SeqConfig
-    topics: TopicConfig
-    aicrs: AicrsConfig
-    generator: Seq2SeqConfig
-    classifier: ClassifierConfig
-    content: ClassifierConfig
-    # Schedules
     seq2seq_chat: Schedule
     seq2seq_everyday: Schedule
     autoencoder: Schedule
@@ -59,6 +55,7 @@ class Preset:
 
 
 DEFAULT = Preset(
+    name="default",
     corpus=CorpusSettings(public=True, vocabulary_size=7000),
     word2vec=Word2VecSettings(size=192, epochs=5),
     seq2seq=Seq2SeqConfig(embedding=192, hidden=256, attention=96),
@@ -67,7 +64,7 @@ DEFAULT = Preset(
     generator=Seq2SeqConfig(embedding=192, hidden=256, attention=96),
     classifier=ClassifierConfig(embedding=128, filters=64, hidden=64),
     content=ClassifierConfig(embedding=32, filters=32, hidden=32),
-    seq2seq_chat=Schedule(3, 128, 3e-3),
+    seq2seq_chat=Schedule(2, 128, 3e-3),
     seq2seq_everyday=Schedule(4, 128, 3e-3),
     autoencoder=Schedule(10, 256, 1e-2),
     topic=Schedule(4, 128, 1.5e-3),
@@ -77,13 +74,14 @@ DEFAULT = Preset(
     classification=Schedule(3, 64, 2e-3),
     likelihood=Schedule(2, 128, 2e-3),
     discrimination=Schedule(1, 128, 3e-3),
-    adversarial=Schedule(1, 16, 1e-4, max_batches=150),
+    adversarial=Schedule(1, 64, 2e-4, max_batches=150),
     rollouts=2,
 )
 
 _TINY_SEQ2SEQ = Seq2SeqConfig(embedding=48, hidden=64, attention=32, dropout=0.0)
 _TINY_CLASSIFIER = ClassifierConfig(embedding=32, filters=16, hidden=16, dropout=0.0)
 TINY = Preset(
+    name="tiny",
     corpus=CorpusSettings(public=False, vocabulary_size=2500),
     word2vec=Word2VecSettings(size=48, epochs=3),
     seq2seq=_TINY_SEQ2SEQ,
@@ -102,18 +100,21 @@ TINY = Preset(
     classification=Schedule(1, 64, 1e-2, max_batches=250),
     likelihood=Schedule(1, 64, 5e-3, max_batches=200),
     discrimination=Schedule(1, 64, 1e-2, max_batches=80),
-    adversarial=Schedule(1, 8, 1e-4, max_batches=10),
+    adversarial=Schedule(1, 32, 1e-4, max_batches=10),
     rollouts=2,
     validation_size=200,
 )
 
 PAPER = replace(
     DEFAULT,
+    name="paper",
     corpus=CorpusSettings(public=True, vocabulary_size=40_000),
     word2vec=Word2VecSettings(size=512, epochs=10),
     seq2seq=Seq2SeqConfig(embedding=512, hidden=512, attention=512, dropout=0.3),
     topics=TopicConfig(layers=(384, 256, 128)),
-    aicrs=AicrsConfig(embedding=300, hidden=300, matching=600, context_length=400, reply_length=150, dropout=0.5),
+    aicrs=AicrsConfig(
+        embedding=300, hidden=300, matching=600, context_length=400, reply_length=150, dropout=0.5
+    ),
     generator=Seq2SeqConfig(embedding=100, hidden=512, attention=512, dropout=0.3),
     classifier=ClassifierConfig(embedding=100, filters=128, hidden=128),
     content=ClassifierConfig(embedding=100, filters=128, hidden=128),
@@ -127,4 +128,4 @@ PAPER = replace(
     rollouts=16,
 )
 
-PRESETS = {"tiny": TINY, "default": DEFAULT, "paper": PAPER}
+PRESETS = {preset.name: preset for preset in (TINY, DEFAULT, PAPER)}

@@ -1,13 +1,14 @@
 """The everyday set's rows as token ids, and the training pairs made from them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from random import Random
 from typing import NamedTuple
 
 from chatdemo.emotions import EMOTIONS, OTHER
 from chatdemo.models.ecgan import register_for
 from chatdemo.text.vocabulary import PLAIN, SPECIALS, UNK, Vocabulary
-from chatdemo.training.pairs import Pair
+from chatdemo.training.arrays import Group
+from chatdemo.training.pairs import Pair, blank_some
 from chatdemo.training.run import Run
 
 _SPELL, _DROP, _UNKNOWN = 0.12, 0.06, 0.02  # chances for each token
@@ -29,21 +30,6 @@ def load_rows(run: Run, split: str) -> list[EncodedRow]:
         EncodedRow(situation, mood, group[len(EMOTIONS) :], group[: len(EMOTIONS)])
         for situation, mood, group in zip(situations, moods, groups, strict=True)
     ]
-
-
-def everyday_pairs(run: Run, split: str, emotions: Iterable[int] = range(len(EMOTIONS))) -> list[Pair]:
-    """Every wording with its reply in each of `emotions`, and the dialogues' opening exchanges.
-
-    The generators read no history, so the dialogues' later turns would teach them to invent one.
-    """
-    pairs = [
-        Pair(message, row.replies[emotion], register_for(emotion), emotion)
-        for row in load_rows(run, split)
-        for emotion in emotions
-        for message in row.messages
-    ]
-    dialogues = run.groups("everyday", f"dialogues-{split}").groups
-    return pairs + [Pair(turns[0], turns[1], PLAIN, OTHER) for turns in dialogues]
 
 
 def disturber(vocabulary: Vocabulary) -> Disturb:
@@ -68,3 +54,48 @@ def disturber(vocabulary: Vocabulary) -> Disturb:
         return result or message
 
     return disturb
+
+
+def draw_everyday(
+    rows: Iterable[EncodedRow],
+    dialogues: Iterable[Group],
+    times: Sequence[int],
+    disturb: Disturb,
+    rng: Random,
+) -> list[Pair]:
+    """An epoch's pairs: each row's reply in emotion i `times[i]` times, after different wordings.
+
+    Dialogues give only their opening exchange. The generators read no history, so later turns
+    would teach them to invent one.
+    """
+    pairs = [
+        Pair(message, row.replies[emotion], register_for(emotion), emotion)
+        for row in rows
+        for emotion, count in enumerate(times)
+        for message in rng.sample(row.messages, min(count, len(row.messages)))
+    ]
+    pairs += [Pair(turns[0], turns[1], PLAIN, OTHER) for turns in dialogues]
+    return [pair._replace(message=disturb(pair.message, rng)) for pair in pairs if UNK not in pair.reply]
+
+
+def mixture(
+    run: Run, times: Sequence[int], chat: Sequence[Pair], chat_share: float
+) -> Callable[[Random], list[Pair]]:
+    """Draws epochs of everyday pairs, with `chat_share` as many of real chat so that it is not forgotten."""
+    rows, disturb = load_rows(run, "train"), disturber(run.vocabulary())
+    dialogues = run.groups("everyday", "dialogues-train").groups
+
+    def examples(rng: Random) -> list[Pair]:
+        pairs = draw_everyday(rows, dialogues, times, disturb, rng)
+        return blank_some(pairs + rng.sample(chat, min(len(chat), int(chat_share * len(pairs)))), rng)
+
+    return examples
+
+
+def validation_pairs(run: Run, emotions: Sequence[int]) -> list[Pair]:
+    return [
+        Pair(message, row.replies[emotion], register_for(emotion), emotion)
+        for row in load_rows(run, "valid")
+        for emotion in emotions
+        for message in row.messages
+    ][: run.preset.validation_size]

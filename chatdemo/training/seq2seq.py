@@ -2,26 +2,56 @@
 
 from functools import partial
 
-from torch import Tensor
-
+from chatdemo.emotions import OTHER
 from chatdemo.models.seq2seq import Seq2Seq
 from chatdemo.training.loop import fit
 from chatdemo.training.pairs import (
-    Pair, all_pairs, blank_some, chat_pairs, likelihood_loss, message_length, perplexity, tensors,
+    LogProbs,
+    all_pairs,
+    blank_some,
+    chat_pairs,
+    likelihood_loss,
+    message_length,
+    perplexity,
+    scorer,
 )
+from chatdemo.training.rows import mixture, validation_pairs
 from chatdemo.training.run import Figures, Run
 
 
 def seq2seq_chat(run: Run) -> Figures:
-    vocabulary = run.vocabulary()
-    model = Seq2Seq(len(vocabulary), run.preset.seq2seq)
+    model = Seq2Seq(len(run.vocabulary()), run.preset.seq2seq)
     run.initialise(model.encoder.embedding)
-    pairs = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-
-    def log_probs(batch: list[Pair]) -> Tensor:
-        return model(*tensors(batch, run.device))
-
-    fit(run, model, run.preset.seq2seq_chat, partial(blank_some, pairs), partial(likelihood_loss, log_probs), message_length)
+    examples = partial(blank_some, chat_pairs(run.groups("corpus", "dialogues-train").groups))
+    fit(
+        run, model, run.preset.seq2seq_chat, examples, partial(likelihood_loss, scorer(model)), message_length
+    )
     run.save_weights(model.state_dict())
-    valid = all_pairs(run.groups("corpus", "dialogues-valid").groups[: run.preset.validation_size])
-    return {"chat perplexity": perplexity(log_probs, valid, vocabulary)}
+    return chat_perplexity(run, scorer(model))
+
+
+def seq2seq_everyday(run: Run) -> Figures:
+    """Learns from the emotional replies too: they teach language, and EC-GAN starts from here."""
+    model = run.load("seq2seq_chat", Seq2Seq(len(run.vocabulary()), run.preset.seq2seq))
+    chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
+    examples = mixture(run, (3, 1, 1, 1, 1, 1), chat, chat_share=0.2)
+    fit(
+        run,
+        model,
+        run.preset.seq2seq_everyday,
+        examples,
+        partial(likelihood_loss, scorer(model)),
+        message_length,
+    )
+    run.save_weights(model.state_dict())
+    return both_perplexities(run, scorer(model))
+
+
+def chat_perplexity(run: Run, log_probs: LogProbs) -> Figures:
+    valid = all_pairs(run.groups("corpus", "dialogues-valid").groups)[: run.preset.validation_size]
+    return {"chat perplexity": perplexity(log_probs, valid, run.vocabulary())}
+
+
+def both_perplexities(run: Run, log_probs: LogProbs) -> Figures:
+    everyday = perplexity(log_probs, validation_pairs(run, [OTHER]), run.vocabulary())
+    return {**chat_perplexity(run, log_probs), "everyday perplexity": everyday}

@@ -1,12 +1,13 @@
 """The everyday set: model-written messages, replies and dialogues, packaged beside this file."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from chatdemo.corpus.readers import Dialogue, lines
-from chatdemo.emotions import EMOTIONS
+from chatdemo.emotions import EMOTIONS, OTHER
 from chatdemo.errors import TrainingError
 from chatdemo.text.normalise import gist, normalise
 
@@ -29,6 +30,14 @@ class EverydaySet:
 
     rows: dict[str, list[Row]]
     dialogues: dict[str, list[Dialogue]]
+
+
+class PoolEntry(NamedTuple):
+    """Candidate replies, and what they were written in answer to."""
+
+    messages: Sequence[str]
+    replies: Sequence[str]
+    history: str = ""  # the earlier turns that the replies rely on
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -79,3 +88,12 @@ def load_everyday(folder: Path = FOLDER) -> EverydaySet:
         )
         rows[split] = [row for row in unseen if row.messages]
     return EverydaySet(rows, dialogues)
+
+
+def pool_entries(rows: Iterable[Row], dialogues: Iterable[Dialogue]) -> Iterator[PoolEntry]:
+    """Each row's neutral reply and the one that shares its message's mood, and every bot turn."""
+    for row in rows:
+        yield PoolEntry(row.messages, list(dict.fromkeys([row.replies[OTHER], row.replies[row.mood]])))
+    for turns in dialogues:
+        for i in range(1, len(turns), 2):
+            yield PoolEntry([turns[i - 1]], [turns[i]], " ".join(turns[: i - 1]))

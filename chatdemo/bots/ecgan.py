@@ -1,0 +1,77 @@
+"""EC-GAN as a bot. It reads the message alone."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+
+from chatdemo.bots.emotion import AUTO, answering_emotion, check_emotion, emotion_log_probs
+from chatdemo.bots.generation import PLAIN_DECODING, Candidate, Decoding, Writer
+from chatdemo.bots.messages import CARE_NOTICE, Reply, read_message
+from chatdemo.checkpoint import Checkpoint
+from chatdemo.emotions import EMOTIONS, HIDDEN
+from chatdemo.models.classifiers import discriminator_reward
+from chatdemo.models.ecgan import register_for
+from chatdemo.models.layers import device_of, pad
+from chatdemo.models.seq2seq import MAX_MESSAGE
+from chatdemo.text.safety import mentions_self_harm
+from chatdemo.text.tokens import tokenise
+from chatdemo.text.vocabulary import BLANK
+
+BEAM_WIDTH = 6
+DECODING = Decoding(
+    message_guidance=0.3, emotion_guidance=0.3, mutual_information=0.3, repetition_penalty=1.0, min_length=4
+)
+_REWARD_WEIGHT = 1.0
+
+
+@dataclass(frozen=True)
+class EcganReply(Reply):
+    emotion: str | None = None  # the one it answered in
+    message_emotion: str | None = None  # by the classifier
+    alternatives: list[str] = field(default_factory=list)  # the whole beam, best first
+
+
+class EcganBot:
+    def __init__(self, checkpoint: Checkpoint, decoding: Decoding = DECODING) -> None:
+        self._networks, self._vocabulary, self._decoding = (
+            checkpoint.networks,
+            checkpoint.vocabulary,
+            decoding,
+        )
+        self._writer = Writer(checkpoint.networks.generator.core, checkpoint.vocabulary)
+        self.transitions = np.array(checkpoint.transitions, np.int64)
+
+    @torch.inference_mode()
+    def reply(self, message: str, emotion: str = AUTO, plain: bool = False) -> EcganReply:
+        """With `plain`, the likeliest reply: no guidance, repetition control or reranking."""
+        text, emotion = read_message(message), check_emotion(emotion)
+        if mentions_self_harm(text):
+            return EcganReply(CARE_NOTICE, notice=True)
+        ids = self._vocabulary.ids(tokenise(text, self._vocabulary))
+        felt = int(emotion_log_probs(self._networks.classifier, [ids]).argmax())
+        wanted = answering_emotion(self.transitions, felt) if emotion == AUTO else EMOTIONS.index(emotion)
+
+        generator, read = self._networks.generator, ids[-MAX_MESSAGE:]
+        source = pad([read, [BLANK], read], device_of(generator))
+        state, memory = generator.start(source, source.new_tensor([wanted, wanted, HIDDEN]))
+        decoding = PLAIN_DECODING if plain else self._decoding
+        candidates = self._writer.write(text, state, memory, register_for(wanted), BEAM_WIDTH, decoding)
+        texts = [candidate.text for candidate in (candidates if plain else self._rerank(candidates, wanted))]
+        return EcganReply(
+            texts[0],
+            truncated=len(read) < len(ids),
+            emotion=EMOTIONS[wanted],
+            message_emotion=EMOTIONS[felt],
+            alternatives=texts,
+        )
+
+    def _rerank(self, candidates: list[Candidate], emotion: int) -> list[Candidate]:
+        """The discriminators have a say in the choice, as they had in training."""
+        content, classifier = self._networks.content, self._networks.classifier
+        replies = pad([candidate.ids for candidate in candidates], device_of(content))
+        rewards = discriminator_reward(
+            content, classifier, replies, torch.full_like(replies[:, 0], emotion)
+        ).cpu()
+        scores = torch.tensor([candidate.score for candidate in candidates]) + _REWARD_WEIGHT * rewards
+        return [candidates[i] for i in scores.argsort(descending=True, stable=True).tolist()]

@@ -1,0 +1,149 @@
+"""What the two generators share: searching for safe replies, and ranking them."""
+
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from chatdemo.decoding.beam import Hypothesis, beam_search
+from chatdemo.decoding.controls import Rules, guided
+from chatdemo.models.layers import device_of, pad
+from chatdemo.models.seq2seq import MAX_REPLY, Memory, Seq2Seq
+from chatdemo.text.normalise import gist
+from chatdemo.text.safety import find_obscenity
+from chatdemo.text.stock import is_generic
+from chatdemo.text.tokens import detokenise
+from chatdemo.text.vocabulary import BOS, EOS, SPECIALS, Vocabulary
+
+_PAUSES, _ENDINGS = "，、：；", "。！？…"
+_DULL = 2.0  # what an echo or a generic reply loses, in nats a token
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """All zeros is the papers' plain beam search, ranked by probability."""
+
+    message_guidance: float = 0.0
+    emotion_guidance: float = 0.0
+    mutual_information: float = 0.0  # λ in log p(reply | message) - λ log p(reply)
+    repetition_penalty: float = 0.0
+    min_length: int = 1
+
+
+PLAIN_DECODING = Decoding()
+
+
+class Candidate(NamedTuple):
+    text: str
+    ids: list[int]
+    attention: NDArray[np.float32]
+    score: float
+
+
+class Writer:
+    """Decodes from a state and a memory whose rows are variants of one request.
+
+    Row 0 knows everything, row 1 has a blank message, and row 2, if there is one, a hidden emotion.
+    """
+
+    def __init__(self, core: Seq2Seq, vocabulary: Vocabulary) -> None:
+        self._core, self._vocabulary = core, vocabulary
+
+        def mask(wanted: Container[str]) -> Tensor:
+            return torch.tensor([token in wanted for token in vocabulary.tokens], device=device_of(core))
+
+        marks = tuple(_PAUSES + _ENDINGS)
+        unwritable = {token for token in vocabulary.tokens if not token.isalnum()} - {*marks, SPECIALS[EOS]}
+        self._rules = Rules(mask(unwritable), mask(marks), mask(tuple(_PAUSES)))
+
+    def write(
+        self, message: str, state: Tensor, memory: Memory, register: int, width: int, decoding: Decoding
+    ) -> list[Candidate]:
+        """At least one reply and at most `width`, best first."""
+        hypotheses = self._search(state, memory, register, width, decoding)
+        texts = [self._text(hypothesis) for hypothesis in hypotheses]
+        scores = [hypothesis.score for hypothesis in hypotheses]
+        if decoding != PLAIN_DECODING:
+            replies = [hypothesis.tokens for hypothesis in hypotheses]
+            informed, blank = (self._mean_log_probs(replies, state, memory, register, row) for row in (0, 1))
+            dull = [
+                _echoes(text, message) or is_generic(text, ids)
+                for text, ids in zip(texts, replies, strict=True)
+            ]
+            scores = (informed - decoding.mutual_information * blank - _DULL * torch.tensor(dull)).tolist()
+        candidates = (
+            Candidate(text, hypothesis.tokens, hypothesis.attention.cpu().numpy(), score)
+            for text, hypothesis, score in zip(texts, hypotheses, scores, strict=True)
+        )
+        return sorted(candidates, key=lambda candidate: -candidate.score)
+
+    def _search(
+        self, state: Tensor, memory: Memory, register: int, width: int, decoding: Decoding
+    ) -> list[Hypothesis]:
+        _, state, _ = self._core.step(torch.full((len(state),), BOS, device=state.device), state, memory)
+        weights = [decoding.message_guidance, decoding.emotion_guidance][: len(state) - 1]
+        rows = [0] + [row for row, weight in enumerate(weights, 1) if weight]
+        tiled = Memory(*(part[rows * width] for part in memory))
+
+        def step(tokens: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+            return self._core.step(tokens, state, Memory(*(part[: len(tokens)] for part in tiled)))
+
+        search = partial(
+            beam_search,
+            guided(step, [w for w in weights if w]),
+            state[None, rows],
+            register,
+            width,
+            MAX_REPLY,
+        )
+        rules = replace(
+            self._rules, min_length=decoding.min_length, repetition_penalty=decoding.repetition_penalty
+        )
+        while True:  # ends, because every round bans another token
+            hypotheses = search(rules)
+            offences = [self._offending_token(hypothesis) for hypothesis in hypotheses]
+            if None in offences:
+                return [
+                    hypothesis
+                    for hypothesis, token in zip(hypotheses, offences, strict=True)
+                    if token is None
+                ]
+            rules = replace(
+                rules, banned=rules.banned.index_fill(0, torch.tensor(offences, device=state.device), True)
+            )
+
+    def _text(self, hypothesis: Hypothesis) -> str:
+        return detokenise(self._vocabulary.words(hypothesis.tokens))
+
+    def _offending_token(self, hypothesis: Hypothesis) -> int | None:
+        """The token that completes the reply's first obscenity."""
+        words = self._vocabulary.words(hypothesis.tokens)
+        span = find_obscenity(detokenise(words))
+        if span is None:
+            return None
+        ends = accumulate(words, lambda text, word: detokenise([text, word]))
+        return next(
+            token for token, text in zip(hypothesis.tokens, ends, strict=True) if len(text) >= span[1]
+        )
+
+    def _mean_log_probs(
+        self, replies: list[list[int]], state: Tensor, memory: Memory, register: int, row: int
+    ) -> Tensor:
+        rows = [row] * len(replies)
+        target = pad([[BOS, register, *reply, EOS] for reply in replies], state.device)
+        totals = self._core.log_probs(target, state[rows], Memory(*(part[rows] for part in memory)))[
+            :, 1:
+        ].sum(1)
+        return totals.cpu() / torch.tensor([len(reply) + 1 for reply in replies])
+
+
+def _echoes(reply: str, message: str) -> bool:
+    """The reply is part of the message, or the message and little else."""
+    reply, message = gist(reply), gist(message)
+    return reply in message or (message in reply and len(reply) <= len(message) + 2)

@@ -1,0 +1,96 @@
+"""Stage `adversarial`: policy gradient on the discriminators' reward, with SeqGAN's rollouts."""
+
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+
+from chatdemo.decoding.sampling import complete
+from chatdemo.emotions import EMOTIONS, HIDDEN
+from chatdemo.models.classifiers import ContentDiscriminator, discriminator_reward
+from chatdemo.models.ecgan import EmotionGenerator
+from chatdemo.models.layers import device_of, pad
+from chatdemo.text.vocabulary import BLANK, BOS, EOS, PAD, UNK
+from chatdemo.training.classifier import load_classifier
+from chatdemo.training.ecgan import emotional_examples, everyday_perplexity, log_probs
+from chatdemo.training.loop import fit
+from chatdemo.training.pairs import Pair, likelihood_loss, message_length
+from chatdemo.training.rows import validation_pairs
+from chatdemo.training.run import Figures, Run
+
+# (replies without special tokens (B, T), emotions (B)) -> rewards (B)
+Reward = Callable[[Tensor, Tensor], Tensor]
+
+_MAX_LENGTH = 20
+_PREFIX = 2  # the start token and the register
+_EXPLORED_SHARE = 4  # one pair in so many of a batch is also answered by sampling
+
+
+def _inputs(model: EmotionGenerator, pairs: list[Pair]) -> tuple[Tensor, Tensor, Tensor]:
+    device = device_of(model)
+    return (
+        pad([pair.message for pair in pairs], device),
+        torch.tensor([pair.emotion for pair in pairs], device=device),
+        pad([[BOS, pair.register] for pair in pairs], device),
+    )
+
+
+@torch.no_grad()
+def _finish(
+    model: EmotionGenerator, source: Tensor, emotions: Tensor, prefixes: Tensor, reward: Reward
+) -> tuple[Tensor, Tensor]:
+    """Sample each prefix's ending: the whole sequences, and their rewards."""
+    state, memory = model.start(source, emotions)
+    sequences = complete(partial(model.core.step, memory=memory), state, prefixes, _MAX_LENGTH)
+    replies = sequences[:, _PREFIX:].masked_fill(sequences[:, _PREFIX:] == EOS, PAD)
+    empty = replies[:, 0] == PAD
+    replies[empty, 0] = UNK
+    return sequences, reward(replies, emotions).masked_fill(empty, 0)
+
+
+def policy_loss(model: EmotionGenerator, pairs: list[Pair], reward: Reward, rollouts: int) -> Tensor:
+    """REINFORCE, in which a token earns the change that it makes to the expected reward."""
+    source, emotions, prefixes = _inputs(model, pairs)
+    sequences, final = _finish(model, source, emotions, prefixes, reward)
+
+    # values[b, t]: the mean reward of rollouts from the first t tokens of reply b.
+    sampled = sequences[:, _PREFIX:] != PAD
+    rows, kept = (index.repeat_interleave(rollouts) for index in sampled.nonzero(as_tuple=True))
+    positions = torch.arange(sequences.size(1), device=sequences.device)
+    cut = sequences[rows].masked_fill(positions >= _PREFIX + kept[:, None], PAD)
+    outcomes = _finish(model, source[rows], emotions[rows], cut, reward)[1]
+    values = final[:, None].repeat(1, sampled.size(1) + 1)
+    values[:, :-1][sampled] = outcomes.view(-1, rollouts).mean(1)
+
+    advantages = values.diff(dim=1)
+    return -(advantages * model(source, sequences, emotions)[:, _PREFIX - 1 :]).sum(1).mean()
+
+
+def mean_reward(model: EmotionGenerator, pairs: list[Pair], reward: Reward) -> float:
+    torch.manual_seed(0)
+    return _finish(model, *_inputs(model, pairs), reward)[1].mean().item()
+
+
+def adversarial(run: Run) -> Figures:
+    size = len(run.vocabulary())
+    model = run.load("likelihood", EmotionGenerator(size, run.preset.generator))
+    content = run.load("content", ContentDiscriminator(size, run.preset.content))
+    reward = partial(discriminator_reward, content, load_classifier(run))
+    valid = validation_pairs(run, range(len(EMOTIONS)))
+    before = mean_reward(model, valid, reward)
+
+    def loss(batch: list[Pair]) -> Tensor:
+        # The reward never sees the message. Likelihood keeps the replies relevant and grammatical.
+        anchor = likelihood_loss(partial(log_probs, model), batch)
+        told = [pair for pair in batch if pair.emotion != HIDDEN and pair.message != [BLANK]]
+        explored = told[::_EXPLORED_SHARE]
+        return anchor + policy_loss(model, explored, reward, run.preset.rollouts) if explored else anchor
+
+    fit(run, model, run.preset.adversarial, emotional_examples(run), loss, message_length)
+    run.save_weights(model.state_dict())
+    return {
+        "reward before": before,
+        "reward after": mean_reward(model, valid, reward),
+        **everyday_perplexity(run, model),
+    }

@@ -1,0 +1,106 @@
+"""Stages `classifier` and `labels`: the emotion classifier, and the corpus as it labels it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import islice, pairwise
+from random import Random
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from chatdemo.emotions import EMOTIONS
+from chatdemo.evaluation.classification import accuracy, mean_recall
+from chatdemo.models.classifiers import MAX_TOKENS, EmotionClassifier
+from chatdemo.models.layers import device_of, pad
+from chatdemo.training.arrays import save_groups
+from chatdemo.training.loop import fit, predict
+from chatdemo.training.rows import disturber, load_rows
+from chatdemo.training.run import Figures, Run
+
+Labelled = tuple[list[int], int]
+
+
+def text_length(example: Labelled) -> int:
+    return len(example[0])
+
+
+def classification_loss(model: nn.Module, batch: list[Labelled], prior: Tensor | float = 0.0) -> Tensor:
+    """`prior` is added to the logits in training only, so the model need not learn class frequencies."""
+    device = device_of(model)
+    logits = model(pad([tokens[-MAX_TOKENS:] for tokens, _ in batch], device)) + prior
+    return F.cross_entropy(
+        logits, torch.tensor([label for _, label in batch], device=device), label_smoothing=0.05
+    )
+
+
+def classify(model: nn.Module, texts: Sequence[list[int]]) -> list[int]:
+    clipped = [tokens[-MAX_TOKENS:] for tokens in texts]
+    return predict(clipped, lambda batch: model(pad(batch, device_of(model))).argmax(-1), len).tolist()
+
+
+def load_classifier(run: Run) -> EmotionClassifier:
+    return run.load("classifier", EmotionClassifier(len(run.vocabulary()), run.preset.classifier))
+
+
+def _sentences(run: Run, split: str) -> list[Labelled]:
+    return [
+        (group[0], label) for group, label in zip(*run.groups("corpus", f"sentences-{split}"), strict=True)
+    ]
+
+
+def _moods(run: Run, split: str) -> list[Labelled]:
+    return [(message, row.mood) for row in load_rows(run, split) for message in row.messages]
+
+
+def _replies(run: Run, split: str) -> list[Labelled]:
+    return [(reply, emotion) for row in load_rows(run, split) for emotion, reply in enumerate(row.replies)]
+
+
+def classifier(run: Run) -> Figures:
+    vocabulary = run.vocabulary()
+    model = EmotionClassifier(len(vocabulary), run.preset.classifier)
+    run.initialise(model.cnn.embedding)
+    written, replies = _sentences(run, "train") + _moods(run, "train"), _replies(run, "train")
+    disturb = disturber(vocabulary)
+
+    def examples(rng: Random) -> list[Labelled]:
+        # The everyday replies are many and easy: a third of them an epoch is plenty.
+        return [
+            (disturb(tokens, rng), label)
+            for tokens, label in written + rng.sample(replies, len(replies) // 3)
+        ]
+
+    counts = Counter(label for _, label in examples(Random(0)))
+    prior = 0.7 * torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=run.device).log()
+    fit(
+        run,
+        model,
+        run.preset.classification,
+        examples,
+        lambda b: classification_loss(model, b, prior),
+        text_length,
+    )
+    run.save_weights(model.state_dict())
+
+    figures: Figures = {}
+    for name, load in {"NLPCC": _sentences, "everyday message": _moods, "everyday reply": _replies}.items():
+        if valid := load(run, "valid"):
+            predicted, truth = classify(model, [tokens for tokens, _ in valid]), [label for _, label in valid]
+            figures[f"{name} accuracy"] = accuracy(predicted, truth)
+            figures[f"{name} mean recall"] = mean_recall(predicted, truth)
+    return figures
+
+
+def labels(run: Run) -> Figures:
+    """Labels every training turn, and counts which emotion answers which."""
+    dialogues = run.groups("corpus", "dialogues-train").groups
+    emotions = classify(load_classifier(run), [turn for turns in dialogues for turn in turns])
+    remaining = iter(emotions)
+    by_dialogue = [list(islice(remaining, len(turns))) for turns in dialogues]
+    save_groups(run.folder / "emotions.safetensors", [by_dialogue])
+
+    pairs = Counter(pair for sequence in by_dialogue for pair in pairwise(sequence))
+    ids = range(len(EMOTIONS))
+    run.write_json("transitions", [[pairs[message, reply] for reply in ids] for message in ids])
+    return {f"share of {name}": emotions.count(i) / len(emotions) for i, name in enumerate(EMOTIONS)}
