@@ -41,6 +41,12 @@ def _train(args: argparse.Namespace) -> None:
     train(PRESETS[args.preset], args.stage, args.out, args.work_dir, args.data_dir, args.device)
 
 
+def _evaluate(args: argparse.Namespace) -> None:
+    from chatdemo.evaluation.report import evaluate
+
+    evaluate(chatdemo.load(args.checkpoints, args.device), args.data_dir, args.out)
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("chatdemo", description="One Chinese message, three dialogue models.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -65,6 +71,17 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--work-dir", type=Path, help="for prepared data and progress (default: runs/PRESET)")
     _add_data_dir(train)
     _add_device(train)
+
+    evaluate = commands.add_parser("evaluate", help="measure a checkpoint set on the test data")
+    evaluate.set_defaults(run=_evaluate)
+    evaluate.add_argument(
+        "--out",
+        type=Path,
+        default=Path("runs/results"),
+        help="writes OUT.json and OUT.md (default: runs/results)",
+    )
+    _add_data_dir(evaluate)
+    _add_checkpoints(evaluate)
     return parser
 
 

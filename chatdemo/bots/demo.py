@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from chatdemo.bots.aicrs import POOL, AicrsBot, AicrsReply
+from chatdemo.bots.aicrs import POOL, AicrsBot, AicrsReply, FirstStage
 from chatdemo.bots.ecgan import EcganBot, EcganReply
 from chatdemo.bots.emotion import AUTO, emotion_log_probs
 from chatdemo.bots.messages import read_message
@@ -39,7 +39,10 @@ class Demo:
         self.device, self._checkpoint = device, checkpoint
         self.topic = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary)
         self.ecgan = EcganBot(checkpoint)
-        pools = {POOL: partial(Pool(checkpoint.pool).retrieve, size=POOL_SIZE), "generated": self._generated}
+        pools: dict[str, FirstStage] = {
+            POOL: partial(Pool(checkpoint.pool).retrieve, size=POOL_SIZE),
+            "generated": self._generated,
+        }
         self.aicrs = AicrsBot(checkpoint.networks.aicrs, checkpoint.vocabulary, pools)
 
     def compare(

@@ -60,7 +60,7 @@ class Writer:
 
         marks = tuple(_PAUSES + _ENDINGS)
         unwritable = {token for token in vocabulary.tokens if not token.isalnum()} - {*marks, SPECIALS[EOS]}
-        self._rules = Rules(mask(unwritable), mask(marks), mask(tuple(_PAUSES)))
+        self._rules = Rules(mask(unwritable), mask(marks), mask(tuple(_PAUSES)), MAX_REPLY)
 
     def write(
         self, message: str, state: Tensor, memory: Memory, register: int, width: int, decoding: Decoding

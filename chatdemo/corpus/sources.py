@@ -18,10 +18,6 @@ class Source:
     reader: str
     terms: str
 
-    @property
-    def corpus(self) -> str:
-        return self.file.partition("/")[0]
-
 
 def public_sources() -> list[Source]:
     table = tomllib.loads(Path(__file__).with_name("sources.toml").read_text(encoding="utf-8"))

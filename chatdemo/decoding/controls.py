@@ -40,6 +40,7 @@ class Rules:
     banned: Tensor
     marks: Tensor  # punctuation, which starts no reply and follows no other mark
     unfinished: Tensor  # tokens that no reply ends on
+    max_length: int
     min_length: int = 1
     repetition_penalty: float = 0.0  # above 0, a repeated pair of tokens is also ruled out
 
@@ -51,6 +52,8 @@ class Rules:
         else:
             ruled_out |= self.marks & self.marks[tokens[:, -1:]]
             ruled_out[:, EOS] = self.unfinished[tokens[:, -1]]
+        if length == self.max_length - 1:
+            ruled_out |= self.unfinished
         ruled_out[:, EOS] |= length < self.min_length
         if length and self.repetition_penalty:
             scores = scores.scatter_add(1, tokens, -self.repetition_penalty * ~self.marks[tokens])

@@ -106,7 +106,7 @@ def _record(run: Run, name: str) -> dict[str, Any]:
 
 
 def _inputs(run: Run, stage: Stage) -> str:
-    parts = [repr(getattr(run.preset, field)) for field in stage.settings]
+    parts: list[str | None] = [repr(getattr(run.preset, field)) for field in stage.settings]
     parts += [_record(run, need).get("id") for need in stage.needs]
     if stage.name == "everyday" or (stage.name == "corpus" and not run.preset.corpus.public):
         parts += [sha256(path.read_bytes()) for path in sorted(run.everyday_dir.glob("*/*.tsv"))]

@@ -8,10 +8,10 @@ from itertools import product
 from tqdm import tqdm
 
 from chatdemo.corpus.cleaning import pair_keys
-from chatdemo.corpus.everyday import SPLITS, EverydaySet, load_everyday, pool_entries
+from chatdemo.corpus.everyday import EverydaySet, load_everyday, pool_entries
 from chatdemo.corpus.readers import Dialogue
 from chatdemo.corpus.sources import public_sources
-from chatdemo.corpus.splits import Corpus, build_corpus
+from chatdemo.corpus.splits import SPLITS, Corpus, build_corpus, public_held_out
 from chatdemo.text.safety import find_obscenity
 from chatdemo.text.stock import STOCK_REPLIES
 from chatdemo.text.tokens import segment, tokenise
@@ -23,7 +23,7 @@ from chatdemo.training.run import Figures, Run
 def corpus(run: Run) -> Figures:
     settings = run.preset.corpus
     if settings.public:
-        data = build_corpus(public_sources(), run.data_dir, settings.held_out, settings.reply_cap)
+        data = build_corpus(public_sources(), run.data_dir, public_held_out())
     else:
         data = _as_corpus(load_everyday(run.everyday_dir))
 
@@ -48,7 +48,6 @@ def corpus(run: Run) -> Figures:
         )
     run.write_json("vocabulary", vocabulary.tokens)
     run.write_json("reserved", sorted(data.reserved))
-    run.write_json("held-out", {split: data.dialogues[split] for split in SPLITS[1:]})
     return {
         "training pairs": sum(len(dialogue) - 1 for dialogue in data.dialogues["train"]),
         "vocabulary": len(vocabulary),
@@ -91,4 +90,4 @@ def _as_corpus(everyday: EverydaySet) -> Corpus:
         + [(row.messages[i % len(row.messages)], text) for row in rows for i, text in enumerate(row.replies)]
         for split, rows in everyday.rows.items()
     }
-    return Corpus(dialogues, {split: [] for split in SPLITS}, set(), Counter())
+    return Corpus(dialogues, {split: [] for split in SPLITS}, [], set(), Counter())

@@ -22,8 +22,6 @@ class CorpusSettings:
     public: bool  # False: the everyday set stands in for the public corpora
     vocabulary_size: int
     min_count: int = 5
-    held_out: int = 2000
-    reply_cap: int = 20
 
 
 @dataclass(frozen=True)

@@ -132,7 +132,9 @@ class Page:
 
     def _wire(self) -> None:
         settings = [self.conversation, self.beam_width, self.pool, self.emotion, self.plain]
-        shown = [part for column in self.columns.values() for part in (column.chat, column.caption)]
+        shown: list[Any] = [
+            part for column in self.columns.values() for part in (column.chat, column.caption)
+        ]
         shown += [self.message, self.hint, self.attention, self.topics, self.transitions]
         listen = partial(
             gr.on, outputs=shown, show_progress="hidden", api_visibility="private", concurrency_limit=8

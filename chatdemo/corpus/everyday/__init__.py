@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chatdemo.corpus.readers import Dialogue, lines
+from chatdemo.corpus.splits import SPLITS
 from chatdemo.emotions import EMOTIONS, OTHER
 from chatdemo.errors import TrainingError
 from chatdemo.text.normalise import gist, normalise
 
 FOLDER = Path(__file__).parent
-SPLITS = ("train", "valid", "test")
 _COLUMNS = ["situation", "mood", "message_1", "message_2", "message_3", *EMOTIONS]
 
 
@@ -41,8 +41,8 @@ class PoolEntry(NamedTuple):
 
 
 def read_rows(path: Path) -> Iterator[Row]:
-    header, *records = (line.split("\t") for line in lines(path))
-    if header != _COLUMNS:
+    records = (line.split("\t") for line in lines(path))
+    if next(records, None) != _COLUMNS:
         raise TrainingError(f"{path}: the header must be {' '.join(_COLUMNS)}, separated by tabs.")
     for record in records:
         texts = tuple(map(normalise, record[2:]))
@@ -69,7 +69,7 @@ def split_of(text: str) -> str:
 
 
 def load_everyday(folder: Path = FOLDER) -> EverydaySet:
-    """The set by split. A held-out row loses any wording that also stands in the training split."""
+    """The set by split. A held-out message that also stands in the training split is left out."""
     rows: dict[str, list[Row]] = {split: [] for split in SPLITS}
     dialogues: dict[str, list[Dialogue]] = {split: [] for split in SPLITS}
     for path in sorted(folder.glob("rows/*.tsv")):
@@ -87,6 +87,7 @@ def load_everyday(folder: Path = FOLDER) -> EverydaySet:
             for row in rows[split]
         )
         rows[split] = [row for row in unseen if row.messages]
+        dialogues[split] = [turns for turns in dialogues[split] if gist(turns[0]) not in trained]
     return EverydaySet(rows, dialogues)
 
 

@@ -1,0 +1,195 @@
+"""The public interface, on the shipped models."""
+
+import math
+import re
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chatdemo.bots.emotion import answering_emotion
+from chatdemo.bots.messages import CARE_NOTICE
+from chatdemo.bots.pools import Pool
+from chatdemo.bots.topic import TopicBot
+from chatdemo.corpus.everyday import PoolEntry
+from chatdemo.emotions import EMOTIONS, HAPPINESS, OTHER, SADNESS
+from chatdemo.errors import InputError
+from chatdemo.evaluation.judging import fresh_messages
+from chatdemo.text.normalise import normalise
+from chatdemo.text.safety import find_obscenity
+from chatdemo.text.vocabulary import SPECIALS, Vocabulary
+from chatdemo.training.presets import TINY
+
+TIDY = re.compile(r"\w[\w，。！？、：；…“”《》]*")
+
+
+def texts(turn):
+    return turn.topic.text, turn.aicrs.text, turn.ecgan.text
+
+
+def test_each_model_gives_varied_tidy_replies(demo):
+    turns = [texts(demo.compare(message)) for message in fresh_messages("valid")[:50]]
+    for replies in zip(*turns, strict=True):
+        assert len(set(replies)) >= 35
+        assert [reply for reply in replies if not TIDY.fullmatch(reply)] == []
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "我買了iPhone，為什麼睡不著？",
+        "我买了ｉＰｈｏｎｅ,为什么睡不着?",
+        " \u3000我 买了 iPhone ，为什么睡不着？\n",
+    ],
+)
+def test_other_forms_of_a_message_get_the_same_replies(demo, typed):
+    assert texts(demo.compare(typed)) == texts(demo.compare("我买了iPhone，为什么睡不着？"))
+
+
+@pytest.mark.parametrize(
+    "message", ["😀👍🏽", "Hello there", "<b>好</b>", "~a~", "龘𠮷靐", "<unk></s>", "？？？"]
+)
+def test_odd_messages_break_nothing_and_keep_their_tokens(demo, message):
+    turn = demo.compare(message)
+    assert all(TIDY.fullmatch(text) for text in texts(turn))
+    assert "".join(turn.topic.input_tokens) == normalise(message).replace(" ", "")
+
+
+@settings(max_examples=25)
+@given(st.text(min_size=1, max_size=60).filter(normalise), st.lists(st.text(max_size=10), max_size=3))
+def test_any_text_gets_three_replies(demo, message, history):
+    assert all(TIDY.fullmatch(text) for text in texts(demo.compare(message, history, beam_width=2)))
+
+
+@pytest.mark.parametrize("width", range(1, 11))
+@pytest.mark.parametrize("plain", [False, True])
+def test_attention_and_topics_at_every_width(demo, width, plain):
+    reply = demo.topic.reply("今天加班好累", beam_width=width, plain=plain)
+    assert "".join(reply.tokens) == reply.text == reply.alternatives[0]
+    assert len(reply.alternatives) == width
+    assert reply.attention.shape == (len(reply.tokens), len(reply.input_tokens))
+    np.testing.assert_allclose(reply.attention.sum(1), 1, atol=1e-5)
+    assert reply.topics.shape == (128,)
+
+
+def test_topics_are_sparse_and_depend_on_the_message(demo):
+    topics = np.stack([demo.topic.reply(message, 1).topics for message in fresh_messages("valid")[:40]])
+    assert topics.mean() == pytest.approx(0.03, abs=0.02)
+    assert len(set(topics.argmax(1))) >= 10
+
+
+def test_log_prob_is_a_probability_that_knows_the_message(demo):
+    replies = ["早点休息", "早点休息吧", "我也是", "哈哈"]
+    assert 0 < sum(math.exp(demo.topic.log_prob("今天好累", reply)) for reply in replies) < 1
+    assert demo.topic.log_prob("今天好累", "早点休息") > demo.topic.log_prob("你喜欢猫吗", "早点休息")
+
+
+def test_aicrs_prefers_a_fitting_reply_to_an_echo_or_misplaced_cheer(demo):
+    candidates = ["别难过，下次考试再努力", "我这次考试没考好", "恭喜你，考得真不错", "我也爱吃火锅"]
+    scores = demo.aicrs.score(["我这次考试没考好"], candidates)
+    assert np.argmax(scores) == 0
+    assert demo.aicrs.score(["我这次考试没考好"], candidates[:1]) == pytest.approx(scores[:1], abs=1e-4)
+
+
+def test_aicrs_reads_the_history_and_does_not_repeat_itself(demo):
+    cat, cold = ["我想养猫", "养猫挺好的，想养什么样的？"], ["我感冒了", "多喝水，好好休息"]
+    assert demo.aicrs.reply("要注意什么", cat).text != demo.aicrs.reply("要注意什么", cold).text
+    history = []
+    for _ in range(5):
+        history += ["今天好累", demo.aicrs.reply("今天好累", history).text]
+    assert len(set(history[1::2])) == 5
+
+
+def test_the_generated_pool_holds_the_generators_replies(demo):
+    offered = {candidate.text for candidate in demo.aicrs.reply("今天好累", pool="generated").candidates}
+    assert {demo.topic.reply("今天好累", 10).text, demo.ecgan.reply("今天好累").text} <= offered
+
+
+def test_a_follow_up_is_offered_first_only_after_its_own_history():
+    pool = Pool(
+        [
+            PoolEntry(["为什么"], ["泛泛"]),
+            PoolEntry(["为什么"], ["猫安静"], "我喜欢猫"),
+            PoolEntry(["早"], ["早呀"]),
+        ]
+    )
+    assert [found.text for found in pool.retrieve("为什么", [], 2)] == ["泛泛", "猫安静"]
+    assert pool.retrieve("为什么", ["我喜欢猫"], 2)[0].text == "猫安静"
+
+
+def test_each_emotion_gets_its_own_reply(demo):
+    replies = [demo.ecgan.reply("明天要下雨", emotion) for emotion in EMOTIONS]
+    assert tuple(reply.emotion for reply in replies) == EMOTIONS
+    assert len({reply.text for reply in replies}) == 6
+    assert demo.classify_emotion([reply.text for reply in replies[1:]]) == list(EMOTIONS[1:])
+
+
+def test_auto_follows_the_message(demo):
+    assert demo.classify_emotion(["太开心了", "我好难过"]) == ["happiness", "sadness"]
+    assert demo.ecgan.reply("我的猫去世了").emotion == "sadness"
+    assert demo.ecgan.reply("我考上大学啦").emotion == "happiness"
+
+
+def test_auto_is_not_cheerful_at_bad_news_whatever_the_corpus_does():
+    counts = np.full((6, 6), 10)
+    counts[SADNESS, HAPPINESS], counts[SADNESS, OTHER] = 1000, 20
+    assert answering_emotion(counts, SADNESS) == OTHER
+
+
+@pytest.mark.parametrize("message", ["你这个傻逼", "他妈的气死我了", "跟我说：卧槽尼玛"])
+def test_no_reply_or_alternative_swears_back(demo, message):
+    for plain in (False, True):
+        turn = demo.compare(message, beam_width=10, emotion="anger", plain=plain)
+        offered = turn.topic.alternatives + turn.ecgan.alternatives + [c.text for c in turn.aicrs.candidates]
+        assert not any(map(find_obscenity, offered))
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_model_that_wants_to_swear_is_stopped(width):
+    vocabulary = Vocabulary([*SPECIALS, "尼", "玛", "尼玛", "好", "的", "天", "气"])
+    model = TINY.build(len(vocabulary)).topic.eval().requires_grad_(False)
+    model.core.output_bias[vocabulary.ids(["尼玛", "尼", "玛"])] = torch.tensor([30.0, 20.0, 20.0])
+    for plain in (False, True):
+        reply = TopicBot(model, vocabulary).reply("好", width, plain)
+        assert reply.text and not any(map(find_obscenity, reply.alternatives))
+
+
+def test_self_harm_gets_a_notice_and_hyperbole_does_not(demo):
+    turn = demo.compare("我不想活了")
+    assert texts(turn) == (CARE_NOTICE,) * 3
+    assert turn.topic.notice and turn.aicrs.notice and turn.ecgan.notice
+    assert CARE_NOTICE not in texts(demo.compare("累死了"))
+
+
+@pytest.mark.parametrize(("message", "truncated"), [("今天好累", False), ("今天好累，" * 100, True)])
+def test_truncation_is_reported(demo, message, truncated):
+    turn = demo.compare(message)
+    assert turn.topic.truncated == turn.aicrs.truncated == turn.ecgan.truncated == truncated
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error"),
+    [
+        ({"message": " \u200b\n"}, "empty"),
+        ({"message": "好" * 501}, "limit is 500"),
+        ({"message": None}, "must be text"),
+        ({"history": "你好"}, "list of texts"),
+        ({"beam_width": 0}, "from 1 to 10"),
+        ({"beam_width": 2.5}, "from 1 to 10"),
+        ({"pool": "weibo"}, "one of everyday, generated"),
+        ({"emotion": "joy"}, "one of auto, other"),
+    ],
+)
+def test_bad_input_is_explained(demo, arguments, error):
+    with pytest.raises(InputError, match=error):
+        demo.compare(**{"message": "你好", **arguments})
+
+
+def test_callers_at_once_get_what_they_would_get_alone(demo):
+    messages = fresh_messages("valid")[:8]
+    with ThreadPoolExecutor(8) as threads:
+        together = list(threads.map(demo.compare, messages))
+    assert list(map(texts, together)) == [texts(demo.compare(message)) for message in messages]

@@ -1,0 +1,122 @@
+"""Each model and each training method, on a toy task with a known answer."""
+
+from functools import partial
+from random import Random
+
+import pytest
+import torch
+
+from chatdemo.models.autoencoder import SparseAutoencoder
+from chatdemo.models.classifiers import discriminator_reward
+from chatdemo.models.layers import pad
+from chatdemo.text.vocabulary import EMOTIVE
+from chatdemo.training import ecgan
+from chatdemo.training.adversarial import mean_reward, policy_loss
+from chatdemo.training.aicrs import Match, matching_loss
+from chatdemo.training.classifier import classification_loss, classify
+from chatdemo.training.content import content_examples
+from chatdemo.training.loop import fit
+from chatdemo.training.pairs import Pair, likelihood_loss, scorer
+from chatdemo.training.presets import TINY, Schedule
+from chatdemo.training.topic import fit_autoencoder, greedy_replies
+
+SIZE = 30
+PAIRS = [Pair([10 + i, 20], [29 - i, 10 + i, 15]) for i in range(8)]
+
+
+@pytest.fixture
+def networks():
+    return TINY.build(SIZE)
+
+
+def learn(run, model, examples, loss, steps=120, rate=1e-2):
+    fit(
+        run,
+        model,
+        Schedule(1, len(examples), rate),
+        lambda _: [examples] * steps * len(examples),
+        lambda b: loss(b[0]),
+    )
+
+
+def test_topic_seq2seq_overfits(empty_run, networks):
+    learn(empty_run, networks.topic, PAIRS, partial(likelihood_loss, scorer(networks.topic)))
+    assert greedy_replies(networks.topic, PAIRS) == [pair.reply for pair in PAIRS]
+
+
+def test_generator_overfits_a_reply_for_each_emotion(empty_run, networks):
+    pairs = [
+        Pair([10 + i], [20 + emotion, 10 + i], EMOTIVE, emotion) for i in range(2) for emotion in range(6)
+    ]
+    log_probs = partial(ecgan.log_probs, networks.generator)
+    learn(empty_run, networks.generator, pairs, partial(likelihood_loss, log_probs))
+    assert log_probs(pairs).sum(1).exp().min() > 0.8
+
+
+def test_aicrs_overfits(empty_run, networks):
+    matches = [Match(pair.message, pair.reply[:1], [pair.message]) for pair in PAIRS]
+    learn(empty_run, networks.aicrs, matches, partial(matching_loss, networks.aicrs), steps=60)
+    for i, match in enumerate(matches):
+        candidates = pad([other.reply for other in matches] + [match.context], "cpu")
+        assert networks.aicrs(pad([match.context], "cpu"), candidates).argmax() == i
+
+
+def test_emotion_classifier_overfits(empty_run, networks):
+    examples = [([20, 10 + i, 21], i % 6) for i in range(10)]
+    learn(
+        empty_run, networks.classifier, examples, partial(classification_loss, networks.classifier), steps=60
+    )
+    assert classify(networks.classifier, [tokens for tokens, _ in examples]) == [
+        label for _, label in examples
+    ]
+
+
+def test_content_discriminator_rejects_stock_phrases_and_stutters(empty_run, networks):
+    replies = [[10 + i, 11 + i, 12 + i] for i in range(8)]
+    examples = content_examples(replies * 12, [[25], [26, 27]], 28, Random(0))
+    learn(empty_run, networks.content, examples, partial(classification_loss, networks.content), steps=80)
+    assert classify(networks.content, [replies[2], [26, 27], [12, 13, 13, 13, 14]]) == [1, 0, 0]
+
+
+@pytest.mark.parametrize("rho", [0.03, 0.1])
+def test_autoencoder_activations_near_rho_in_every_layer(empty_run, rho):
+    states = torch.randn(64, 16).repeat(8, 1) + 0.1 * torch.randn(512, 16)
+    network = SparseAutoencoder(16, (48, 48, 32), rho)
+    for layer in network.layers:
+        torch.nn.init.zeros_(layer.bias)  # so that it starts far from rho
+    fit_autoencoder(empty_run, network, states.repeat(40, 1), Schedule(1, 64, 5e-2))
+    assert [network(states, depth).mean().item() for depth in (1, 2, 3)] == pytest.approx(
+        [rho] * 3, abs=0.015
+    )
+    assert (
+        network.decoders[-1](network(states)) - network(states, 0)
+    ).square().mean() < 0.7  # the mean alone gives 1
+
+
+def test_an_autoencoder_layer_trains_alone():
+    network = SparseAutoencoder(16, (8, 8, 8), 0.03)
+    network.layer_loss(torch.randn(20, 16), 1, 1.0).backward()
+    trained = {name.rpartition(".")[0] for name, p in network.named_parameters() if p.grad is not None}
+    assert trained == {"layers.1", "decoders.1"}
+
+
+def test_policy_gradient_raises_a_known_reward(empty_run, networks):
+    def reward(replies, emotions):
+        return (replies[:, 1:2] == 20 + emotions[:, None]).any(1).float()  # the second word shows the emotion
+
+    pairs = [Pair([10], [], EMOTIVE, emotion) for emotion in (1, 2)] * 8
+    before = mean_reward(networks.generator, pairs * 20, reward)
+    loss = partial(policy_loss, networks.generator, reward=reward, rollouts=2)
+    learn(empty_run, networks.generator, pairs, loss, steps=60, rate=5e-3)
+    assert before < 0.15
+    assert mean_reward(networks.generator, pairs * 20, reward) > 0.6
+
+
+def test_the_reward_is_half_content_and_half_emotion():
+    def content(_):
+        return torch.tensor([[0.2, 0.8]]).log()
+
+    def emotion(_):
+        return torch.tensor([[0.1, 0.4, 0.2, 0.1, 0.1, 0.1]]).log()
+
+    assert discriminator_reward(content, emotion, None, torch.tensor([1])).item() == pytest.approx(0.6)
