@@ -77,8 +77,8 @@ def _parser() -> argparse.ArgumentParser:
     evaluate.add_argument(
         "--out",
         type=Path,
-        default=Path("runs/results"),
-        help="writes OUT.json and OUT.md (default: runs/results)",
+        default=Path("runs"),
+        help="folder for the report (default: runs)",
     )
     _add_data_dir(evaluate)
     _add_checkpoints(evaluate)

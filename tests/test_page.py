@@ -1,6 +1,7 @@
 """The page in headless Chromium, and the endpoint, on the shipped models."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -188,3 +189,10 @@ def test_app_py_honours_gradios_port_from_any_folder(tmp_path):
             assert Client(f"http://127.0.0.1:{port}").predict("你好", api_name="/compare")["topic"]["text"]
         finally:
             app.terminate()
+
+
+def test_the_manuals_examples_run(url, demo, capsys):
+    manual = (SHIPPED.parent / "docs/usage.md").read_text(encoding="utf-8")
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example.replace("http://127.0.0.1:7860", url), {})
+    assert capsys.readouterr().out.splitlines()[-1].startswith(demo.topic.reply("今天好累", 3).text)

@@ -19,7 +19,7 @@ _FAULTS = {
     "contact number": regex.compile(r"(?:\d-?){7,}|(?:qq|vx|微信|扣扣|电话)\D{0,3}\d{5}", regex.I),
     "markup": regex.compile(r"[\[【{<].*[\]】}>]|#.+#|&#?\w+[；;]"),
 }
-_DECORATION = regex.compile(r"(?V1)[^\p{Han}A-Za-z0-9 ，。！？：；、…“”《》.:%\-]")
+_DECORATION = regex.compile(r"(?V1)[^\p{Han}A-Za-z0-9 ，。！？：；、…“”《》.,:%\-]")
 _CHINESE = regex.compile(r"\p{Han}")
 # Everyday words that the public blocklists also hold.
 _HARMLESS = regex.compile(r"[你他]妈|你全家|激情|刺激|自拍|兼职|限量|按摩|铃声|成人|写真|老二|和弦|火辣|1.*")

@@ -8,6 +8,8 @@ import pooch
 
 from chatdemo.errors import TrainingError
 
+SOURCES = Path(__file__).with_name("sources.toml")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -20,7 +22,7 @@ class Source:
 
 
 def public_sources() -> list[Source]:
-    table = tomllib.loads(Path(__file__).with_name("sources.toml").read_text(encoding="utf-8"))
+    table = tomllib.loads(SOURCES.read_text(encoding="utf-8"))
     return [Source(**entry) for entry in table["source"]]
 
 

@@ -1,13 +1,13 @@
 """From the sources to training, validation and test data that share nothing.
 
-held-out.json fixes the split by fingerprint: a random draw of 2,000 LCCC dialogues each for
-validation and test, and of 5% and 10% of the emotion sentences. Drawing afresh would reshuffle
-after any change to the cleaning, and put what the shipped models trained on into the test set.
+held-out.json fixes the split: a random draw of 2,000 LCCC dialogues each for validation and test,
+and of 5% and 10% of the emotion sentences. It holds fingerprints of the text as published, so
+that no change to the cleaning can move anything from one split to another.
 """
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,7 @@ from chatdemo.files import sha256
 from chatdemo.text.normalise import gist, normalise
 
 SPLITS = ("train", "valid", "test")
+HELD_OUT = Path(__file__).with_name("held-out.json")
 REPLY_CAP = 20
 Labelled = tuple[str, int]
 
@@ -43,7 +44,7 @@ def fingerprint(*texts: str) -> str:
 
 def public_held_out() -> dict[str, str]:
     """The split of each held-out fingerprint."""
-    splits = json.loads(Path(__file__).with_name("held-out.json").read_bytes())
+    splits = json.loads(HELD_OUT.read_bytes())
     return {mark: split for split, marks in splits.items() for mark in marks}
 
 
@@ -53,14 +54,12 @@ def build_corpus(sources: Sequence[Source], data_dir: Path, held_out: Mapping[st
         paths[source.use][source] = fetch(source, data_dir)
 
     cleaner = Cleaner(term for path in paths["blocklist"].values() for term in readers.lines(path))
-    cleaned = (
-        dialogue
-        for source, path in tqdm(paths["chat"].items(), desc="cleaning", unit="file")
-        for dialogue in cleaner.clean(readers.DIALOGUE_READERS[source.reader](path))
-    )
     dialogues: dict[str, list[Dialogue]] = {split: [] for split in SPLITS}
-    for dialogue in cleaner.deduplicate(cleaned):
-        dialogues[held_out.get(fingerprint(*dialogue), "train")].append(dialogue)
+    for source, path in tqdm(paths["chat"].items(), desc="cleaning", unit="file"):
+        for raw in readers.DIALOGUE_READERS[source.reader](path):
+            dialogues[held_out.get(fingerprint(*raw), "train")] += cleaner.clean([raw])
+    dialogues["test"] = list(cleaner.deduplicate(dialogues["test"]))
+    dialogues["valid"] = list(cleaner.deduplicate(dialogues["valid"], pair_keys(dialogues["test"])))
     for split in SPLITS[1:]:
         dialogues[split].sort(key=lambda turns: fingerprint(*turns))  # so any leading part is a fair sample
 
@@ -72,15 +71,19 @@ def build_corpus(sources: Sequence[Source], data_dir: Path, held_out: Mapping[st
     reserved = pair_keys([*dialogues["valid"], *dialogues["test"], *(turns for _, turns in ranking)])
     dialogues["train"] = list(cleaner.deduplicate(dialogues["train"], reserved, REPLY_CAP))
 
-    unique = {fingerprint(pair[0]): pair for path in paths["emotion"].values() for pair in _sentences(path)}
-    sentences: dict[str, list[Labelled]] = {split: [] for split in SPLITS}
-    for mark, pair in unique.items():
-        sentences[held_out.get(mark, "train")].append(pair)
+    labelled = [pair for path in paths["emotion"].values() for pair in readers.labelled_sentences(path)]
+    sentences = _split_sentences(labelled, held_out)
     return Corpus(dialogues, sentences, ranking, reserved, cleaner.dropped)
 
 
-def _sentences(path: Path) -> Iterator[Labelled]:
-    for text, label in readers.labelled_sentences(path):
+def _split_sentences(labelled: Sequence[Labelled], held_out: Mapping[str, str]) -> dict[str, list[Labelled]]:
+    """Each sentence once. Of two that read the same after normalising, a held-out one stays."""
+    sentences: dict[str, list[Labelled]] = {split: [] for split in SPLITS}
+    seen: set[str] = set()
+    for text, label in sorted(labelled, key=lambda pair: fingerprint(pair[0]) not in held_out):
         # Weibo writes an emoticon as [泪]; the word is evidence, the brackets are not.
-        if sentence := normalise(regex.sub(r"[\[\]]", " ", text)):
-            yield sentence, label
+        sentence = normalise(regex.sub(r"[\[\]]", " ", text))
+        if sentence and gist(sentence) not in seen:
+            seen.add(gist(sentence))
+            sentences[held_out.get(fingerprint(text), "train")].append((sentence, label))
+    return sentences

@@ -56,7 +56,7 @@ class Rules:
             ruled_out |= self.unfinished
         ruled_out[:, EOS] |= length < self.min_length
         if length and self.repetition_penalty:
-            scores = scores.scatter_add(1, tokens, -self.repetition_penalty * ~self.marks[tokens])
+            scores = scores.scatter_add(1, tokens, -self.repetition_penalty * (~self.marks[tokens]).float())
             beams, positions = (tokens[:, :-1] == tokens[:, -1:]).nonzero(as_tuple=True)
             ruled_out[beams, tokens[beams, positions + 1]] = True
         return scores.masked_fill(ruled_out, -torch.inf)

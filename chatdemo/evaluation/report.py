@@ -45,17 +45,14 @@ def build_report(demo: Demo, corpus: Corpus, messages: list[str]) -> dict[str, A
     return {"format_version": FORMAT_VERSION, "tables": tables, "samples": samples, "unjudged": unjudged}
 
 
-def evaluate(demo: Demo, data_dir: Path, out: Path) -> None:
-    """Writes the report to `out`, and its tables beside it with the suffix .md."""
+def evaluate(demo: Demo, data_dir: Path, folder: Path) -> None:
     corpus = build_corpus(public_sources(), data_dir, public_held_out())
     report = build_report(demo, corpus, fresh_messages("test"))
-    write_atomically(out.with_suffix(".json"), json_bytes(report, indent=1))
-    write_atomically(out.with_suffix(".md"), markdown(report).encode())
-    print(f"Wrote {out.with_suffix('.json')} and {out.with_suffix('.md')}.")
-    if report["unjudged"]:
-        print(
-            f"{len(report['unjudged'])} replies have no verdict, and count as not good. See `unjudged` in the report."
-        )
+    write_atomically(folder / "results.json", json_bytes(report, indent=1))
+    write_atomically(folder / "results.md", markdown(report).encode())
+    print(f"Wrote results.json and results.md in {folder}.")
+    if unjudged := report["unjudged"]:
+        print(f"{len(unjudged)} replies have no verdict, and count as not good. See `unjudged` there.")
 
 
 def markdown(report: dict[str, Any]) -> str:

@@ -8,13 +8,21 @@ import regex
 _TO_SIMPLIFIED = opencc.OpenCC("t2s")
 # OpenCC's t2s keeps 著, which Simplified Chinese uses only in a few words such as 著名. Its tw2s
 # converts it, but also rewrites text that is already Simplified (显著 becomes 显着).
-_PARTICLE_ZHE = regex.compile(r"(?<![显名原土巨专卓编昭论译])著(?![名作称述者])")
+_PARTICLE_ZHE = regex.compile(
+    r"(?<![显名原土巨专卓编昭译]|(?<![讨议谈争评])论|(?<![配适符混结])合)著(?!名(?![单字片])|作(?![业文息])|称|述|者|有[《一多])"
+)
+# Taiwan's spellings that are also valid Simplified characters, so that OpenCC keeps them.
+_VARIANTS = {"妳": "你", "牠": "它", "甚么": "什么"}
+_VARIANT = regex.compile("|".join(_VARIANTS))
 # Joiners stay where they bind emoji.
 _INVISIBLE = regex.compile(r"(?V1)[[\p{Cc}\p{Cf}\p{Cs}]--[\s\u200d]]|(?<![\p{So}\p{Sk}\ufe0f])\u200d")
 _WIDE = r"[\p{Han}，。！？：；、…“”《》]"
 _SPACE_BESIDE_WIDE = regex.compile(rf" (?={_WIDE})|(?<={_WIDE}) ")
 _ELLIPSIS = regex.compile(r"[.。…](?: ?[.。…])+")
-_NARROW_MARK = regex.compile(r"[!?;]|(?<!\d)[,:]|[,:](?!\d)|(?<![A-Za-z\d])\.|\.(?![A-Za-z\d])")
+# 12:30, 3.5 and 1,000 keep their marks.
+_NARROW_MARK = regex.compile(
+    r"[!?;]|(?<!\d)[,:]|:(?!\d)|,(?!\d{3}(?!\d))|(?<![A-Za-z\d])\.|\.(?![A-Za-z\d])"
+)
 _WIDE_MARKS = dict(zip("!?;,:.", "！？；，：。", strict=True))
 _REPEATED_MARK = regex.compile(r"([，！？、])\1+")
 
@@ -28,7 +36,7 @@ def normalise(text: str) -> str:
     text = _ELLIPSIS.sub("…", " ".join(text.split()))
     text = _NARROW_MARK.sub(lambda mark: _WIDE_MARKS[mark[0]], text)
     text = _TO_SIMPLIFIED.convert(_SPACE_BESIDE_WIDE.sub("", text))
-    text = _PARTICLE_ZHE.sub("着", text).replace("妳", "你")
+    text = _VARIANT.sub(lambda found: _VARIANTS[found[0]], _PARTICLE_ZHE.sub("着", text))
     text = _REPEATED_MARK.sub(r"\1", text)
     return text.strip("，。") or text
 

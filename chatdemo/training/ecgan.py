@@ -33,7 +33,7 @@ def emotional_examples(run: Run) -> Callable[[Random], list[Pair]]:
         for pair, emotion in zip(pairs, emotions, strict=True)
         if len(pair.reply) <= MAX_REPLY
     ]
-    draw = mixture(run, (2, 1, 1, 1, 1, 1), chat, chat_share=0.08)
+    draw = mixture(run, (1, 1, 1, 1, 1, 1), chat, chat_share=0.08)
     return lambda rng: [p._replace(emotion=HIDDEN) if rng.random() < _HIDDEN_SHARE else p for p in draw(rng)]
 
 

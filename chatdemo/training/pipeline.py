@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from chatdemo.corpus.sources import SOURCES
+from chatdemo.corpus.splits import HELD_OUT
 from chatdemo.errors import TrainingError
 from chatdemo.files import json_bytes, sha256, write_atomically
 from chatdemo.training.run import Figures, Run
@@ -108,6 +110,8 @@ def _record(run: Run, name: str) -> dict[str, Any]:
 def _inputs(run: Run, stage: Stage) -> str:
     parts: list[str | None] = [repr(getattr(run.preset, field)) for field in stage.settings]
     parts += [_record(run, need).get("id") for need in stage.needs]
+    if stage.name == "corpus" and run.preset.corpus.public:
+        parts += [sha256(path.read_bytes()) for path in (SOURCES, HELD_OUT)]
     if stage.name == "everyday" or (stage.name == "corpus" and not run.preset.corpus.public):
         parts += [sha256(path.read_bytes()) for path in sorted(run.everyday_dir.glob("*/*.tsv"))]
     return sha256(json_bytes(parts))

@@ -50,6 +50,7 @@ def corpus(run: Run) -> Figures:
     run.write_json("reserved", sorted(data.reserved))
     return {
         "training pairs": sum(len(dialogue) - 1 for dialogue in data.dialogues["train"]),
+        **{f"{split} dialogues": len(data.dialogues[split]) for split in SPLITS[1:]},
         "vocabulary": len(vocabulary),
         **{f"dropped: {cause}": count for cause, count in data.dropped.most_common()},
     }
@@ -81,7 +82,12 @@ def everyday(run: Run) -> Figures:
     save_groups(run.folder / "stock.safetensors", encode([STOCK_REPLIES]))
     run.write_json("situations", {split: [row.situation for row in rows[split]] for split in SPLITS})
     run.write_json("pool", list(pool_entries(rows["train"], dialogues["train"])))
-    return {"training rows": len(rows["train"]), "training dialogues": len(dialogues["train"])}
+    unusable = sum(len(data.rows[s]) - len(rows[s]) + len(data.dialogues[s]) - len(dialogues[s]) for s in SPLITS)
+    return {
+        "training rows": len(rows["train"]),
+        "training dialogues": len(dialogues["train"]),
+        "dropped: unsafe or evaluated on": unusable,
+    }
 
 
 def _as_corpus(everyday: EverydaySet) -> Corpus:

@@ -63,7 +63,7 @@ DEFAULT = Preset(
     classifier=ClassifierConfig(embedding=128, filters=64, hidden=64),
     content=ClassifierConfig(embedding=32, filters=32, hidden=32),
     seq2seq_chat=Schedule(2, 128, 3e-3),
-    seq2seq_everyday=Schedule(4, 128, 3e-3),
+    seq2seq_everyday=Schedule(6, 128, 3e-3),
     autoencoder=Schedule(10, 256, 1e-2),
     topic=Schedule(4, 128, 1.5e-3),
     aicrs_encoder=Schedule(2, 256, 3e-3),

@@ -65,8 +65,8 @@ def draw_everyday(
 ) -> list[Pair]:
     """An epoch's pairs: each row's reply in emotion i `times[i]` times, after different wordings.
 
-    Dialogues give only their opening exchange. The generators read no history, so later turns
-    would teach them to invent one.
+    Dialogues give only their opening exchange, which counts as neutral. The generators read no
+    history, so later turns would teach them to invent one.
     """
     pairs = [
         Pair(message, row.replies[emotion], register_for(emotion), emotion)
@@ -74,7 +74,7 @@ def draw_everyday(
         for emotion, count in enumerate(times)
         for message in rng.sample(row.messages, min(count, len(row.messages)))
     ]
-    pairs += [Pair(turns[0], turns[1], PLAIN, OTHER) for turns in dialogues]
+    pairs += [Pair(turns[0], turns[1], PLAIN, OTHER) for turns in dialogues] * times[OTHER]
     return [pair._replace(message=disturb(pair.message, rng)) for pair in pairs if UNK not in pair.reply]
 
 

@@ -34,7 +34,7 @@ def seq2seq_everyday(run: Run) -> Figures:
     """Learns from the emotional replies too: they teach language, and EC-GAN starts from here."""
     model = run.load("seq2seq_chat", Seq2Seq(len(run.vocabulary()), run.preset.seq2seq))
     chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    examples = mixture(run, (3, 1, 1, 1, 1, 1), chat, chat_share=0.2)
+    examples = mixture(run, (2, 1, 1, 1, 1, 1), chat, chat_share=0.18)
     fit(
         run,
         model,

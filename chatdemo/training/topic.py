@@ -23,7 +23,7 @@ from chatdemo.training.run import Figures, Run
 from chatdemo.training.seq2seq import both_perplexities
 
 _SPARSITY = 15.0
-_NEUTRAL_ONLY = (3, 0, 0, 0, 0, 0)
+_NEUTRAL_ONLY = (2, 0, 0, 0, 0, 0)
 
 
 def _new_model(run: Run) -> TopicSeq2Seq:

@@ -45,11 +45,13 @@ def _column(model: str, title: str, summary: str) -> _Column:
     chat = gr.Chatbot(
         label=title,
         show_label=False,
-        height=270,
+        height=260,
         render_markdown=False,
+        latex_delimiters=[],
         buttons=[],
         placeholder="回复会出现在这里",
         elem_id=f"{model}-chat",
+        elem_classes="chat",
     )
     return _Column(chat, gr.Markdown(elem_id=f"{model}-caption", elem_classes="caption"))
 
@@ -155,8 +157,7 @@ class Page:
             (self.plain, ["topic", "ecgan"]),
         ):
             listen(control.change, partial(self._answer, models), settings, trigger_mode="always_last")
-        clearers = [self.clear.click, *(column.chat.clear for column in self.columns.values())]
-        listen(clearers, self._clear, [self.conversation])
+        listen(self.clear.click, self._clear, [self.conversation])
 
     def _send_typed(self, message: str, *settings: Any) -> Iterator[Updates]:
         try:

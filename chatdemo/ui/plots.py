@@ -8,7 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import NDArray
 
-_HEIGHT = 380
+_HEIGHT = 340
 _INK = "#7c8594"
 _ACCENT = "#3b82f6"
 _MARK = "#f59e0b"
@@ -20,7 +20,7 @@ def _figure(*traces: Any, x_title: str = "", y_title: str = "") -> go.Figure:
     layout = {
         "template": "none",
         "height": _HEIGHT,
-        "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
+        "margin": {"l": 60, "r": 16, "t": 32, "b": 56},
         "paper_bgcolor": "rgba(0,0,0,0)",
         "plot_bgcolor": "rgba(0,0,0,0)",
         "font": {"color": _INK, "size": 13},
@@ -46,6 +46,7 @@ def _heatmap(
     trace = go.Heatmap(
         z=values.tolist(),
         zmin=0,
+        zmax=float(values.max()) or 1,
         colorscale=_SCALE,
         hovertext=hover,
         hoverinfo="text",

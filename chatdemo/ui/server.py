@@ -19,10 +19,11 @@ def launch(demo: Demo, host: str | None = None, port: int | None = None) -> gr.B
     with gr.Blocks(title="chatdemo") as blocks:
         Page(demo)
         add_api(demo)
+    theme = gr.themes.Default(primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"])
     blocks.launch(
         server_name=host,
         server_port=port,
-        theme=gr.themes.Default(primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"]),
+        theme=theme.set(body_text_color_subdued="*neutral_500"),
         css_paths=Path(__file__).with_name("page.css"),
         footer_links=["api"],
         run_history=False,

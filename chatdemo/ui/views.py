@@ -1,5 +1,6 @@
 """What the page shows of a conversation."""
 
+import html
 from typing import Any
 
 import plotly.graph_objects as go
@@ -21,8 +22,9 @@ _NO_REPLY = "发一条消息，这里就会画出来"
 
 
 def bubbles(conversation: Conversation, model: str) -> list[Any]:
+    """Escaped, because the chat component reads HTML even with Markdown switched off."""
     return [
-        {"role": role, "content": text}
+        {"role": role, "content": html.escape(text)}
         for exchange in conversation.exchanges
         for role, text in (("user", exchange.message), ("assistant", _reply_text(exchange, model)))
     ]
