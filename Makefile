@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test lint
 
 run: .venv/installed
-	$(BIN)/python app.py $(ARGS)
+	$(BIN)/python app.py --open $(ARGS)
 
 test: .venv/installed-dev
 	command -v "$${CHROMIUM:-chromium}" >/dev/null || $(BIN)/playwright install chromium
@@ -20,6 +20,6 @@ lint: .venv/installed-dev
 	$(BIN)/python -m pip install -e .
 	touch $@
 
-.venv/installed-dev: .venv/installed requirements-dev.txt
-	$(BIN)/python -m pip install -r requirements-dev.txt
+.venv/installed-dev: .venv/installed requirements-dev.txt requirements-judge.txt
+	$(BIN)/python -m pip install -e ".[dev]"
 	touch $@

@@ -31,20 +31,29 @@ def _serve(args: argparse.Namespace) -> None:
     demo = chatdemo.load(args.checkpoints, args.device)
     from chatdemo.ui.server import launch
 
-    launch(demo, args.host, args.port).block_thread()
+    launch(demo, args.host, args.port, args.open).block_thread()
 
 
 def _train(args: argparse.Namespace) -> None:
     from chatdemo.training.command import train
     from chatdemo.training.presets import PRESETS
 
-    train(PRESETS[args.preset], args.stage, args.out, args.work_dir, args.data_dir, args.device)
+    train(
+        PRESETS[args.preset],
+        args.stage,
+        args.out,
+        args.work_dir,
+        args.data_dir,
+        args.device,
+        studies=args.studies,
+    )
 
 
 def _evaluate(args: argparse.Namespace) -> None:
+    from chatdemo.checkpoint import SHIPPED
     from chatdemo.evaluation.report import evaluate
 
-    evaluate(chatdemo.load(args.checkpoints, args.device), args.data_dir, args.out)
+    evaluate(args.checkpoints or SHIPPED, args.device, args.data_dir, args.work_dir, args.out)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -57,6 +66,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument(
         "--port", type=int, help="default: GRADIO_SERVER_PORT, or the first free one from 7860"
     )
+    serve.add_argument("--open", action="store_true", help="also open the page in your browser")
     _add_checkpoints(serve)
 
     train = commands.add_parser("train", help="build a checkpoint set (also: python train_all.py)")
@@ -69,6 +79,9 @@ def _parser() -> argparse.ArgumentParser:
         "--out", type=Path, help="default: checkpoints for the default preset, else WORK_DIR/checkpoints"
     )
     train.add_argument("--work-dir", type=Path, help="for prepared data and progress (default: runs/PRESET)")
+    train.add_argument(
+        "--studies", action="store_true", help="also train the judge and test the papers' claims"
+    )
     _add_data_dir(train)
     _add_device(train)
 
@@ -79,6 +92,9 @@ def _parser() -> argparse.ArgumentParser:
         type=Path,
         default=Path("runs"),
         help="folder for the report (default: runs)",
+    )
+    evaluate.add_argument(
+        "--work-dir", type=Path, help="the run that made the set, to add its judge and studies to the report"
     )
     _add_data_dir(evaluate)
     _add_checkpoints(evaluate)

@@ -23,7 +23,7 @@ def choose_device(name: str | None = None) -> torch.device:
 def mixed_precision(device: torch.device) -> str:
     """Accelerate's name for the fastest precision that the hardware runs natively."""
     if device.type == "cuda":
-        return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        return "fp16"  # autocast may run cuDNN's RNNs in fp16 even under bf16, which has no loss scaling
     if device.type == "cpu":
         features = torch.cpu.get_capabilities()
         return "bf16" if features.get("avx512_bf16") or features.get("amx_bf16") else "no"

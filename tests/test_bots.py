@@ -103,6 +103,16 @@ def test_aicrs_reads_the_history_and_does_not_repeat_itself(demo):
     assert len(set(history[1::2])) == 5
 
 
+def test_a_message_without_one_known_character_is_taken_as_unclear(demo):
+    offer = demo.aicrs.pools["everyday"]
+    assert offer("龘靐", []) == offer("？", [])
+
+
+def test_a_long_candidate_is_scored_by_its_start(demo):
+    long, longer = demo.aicrs.score(["今天好累"], ["早点休息，" * 20, "早点休息，" * 200])
+    assert long == pytest.approx(longer, abs=1e-4)
+
+
 def test_the_generated_pool_holds_the_generators_replies(demo):
     offered = {candidate.text for candidate in demo.aicrs.reply("今天好累", pool="generated").candidates}
     assert {demo.topic.reply("今天好累", 10).text, demo.ecgan.reply("今天好累").text} <= offered

@@ -108,7 +108,7 @@ def test_a_labelled_sentence_is_in_one_split_only(tmp_path):
     content = json.dumps([["好 开心", 5], ["好 难过 [ 泪 ]", 2], ["好 开心 ！", 5]])
     source = write_source(tmp_path, "emotion/a", "emotion", "labelled_sentences", content)
     corpus = build_corpus([source], tmp_path, {fingerprint("好开心"): "test"})
-    assert corpus.sentences == {"train": [("好难过泪", 2)], "valid": [], "test": [("好开心！", 5)]}
+    assert corpus.sentences == {"train": [("好难过泪", 2)], "valid": [], "test": [("好开心", 5)]}
 
 
 def test_every_public_source_is_complete():

@@ -1,15 +1,24 @@
 import json
 from collections import Counter
+from dataclasses import replace
 
 import pytest
+from transformers import BertConfig, BertModel, BertTokenizer
 
-import chatdemo
+from chatdemo.bots.demo import Demo
+from chatdemo.checkpoint import SHIPPED, load_checkpoint
 from chatdemo.corpus.everyday import load_everyday
-from chatdemo.corpus.splits import Corpus, fingerprint
+from chatdemo.corpus.splits import SPLITS, Corpus, fingerprint
+from chatdemo.errors import TrainingError
 from chatdemo.evaluation.intervals import estimate
 from chatdemo.evaluation.judging import blind_sheet, judged_table
 from chatdemo.evaluation.report import build_report, markdown
 from chatdemo.evaluation.selection import labelled_trials, random_negative_trials
+from chatdemo.evaluation.studies import load_studies
+from chatdemo.models.judge import JudgeConfig
+from chatdemo.training.arrays import save_groups
+from chatdemo.training.pipeline import STUDIES, run_stages
+from chatdemo.training.rows import load_rows
 
 
 def test_the_interval_of_a_share_matches_the_normal_one():
@@ -43,18 +52,64 @@ def test_a_reply_without_a_verdict_is_not_good_and_goes_on_the_sheet():
     assert blind_sheet(answers, judgements) == [(fingerprint("累"), "累", "歇歇")]
 
 
-def test_the_report_has_every_table_and_renders(trained, everyday_sample):
+@pytest.fixture
+def corpus(everyday_sample):
     rows = load_everyday(everyday_sample).rows["train"][:10]
     dialogues = [(row.messages[0], row.replies[0]) for row in rows]
     sentences = [(reply, emotion) for row in rows for emotion, reply in enumerate(row.replies)]
     ranking = [(int(i == 0), ("你好", reply)) for i, (_, reply) in enumerate(dialogues)]
-    corpus = Corpus({"test": dialogues}, {"train": sentences, "test": sentences}, ranking, set(), Counter())
-    demo = chatdemo.load(trained / "checkpoints", "cpu")
-    report = json.loads(json.dumps(build_report(demo, corpus, ["你好"])))
+    topics = [(i % 2, turns) for i, turns in enumerate(dialogues)]
+    splits = {"train": sentences, "test": sentences}
+    return Corpus({"test": dialogues}, splits, ranking, topics, set(), Counter())
 
-    figures = [
-        figure for table in report["tables"].values() for row in table.values() for figure in row.values()
-    ]
-    assert len(report["tables"]) == 8
+
+@pytest.fixture
+def studied(run, tmp_path):
+    """The run with every study done. Everyday replies stand in for NLPCC, and a random BERT for the real one."""
+    letters = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"我你好真太了气难"]
+    BertTokenizer(vocab={letter: i for i, letter in enumerate(letters)}).save_pretrained(tmp_path / "bert")
+    config = BertConfig(
+        vocab_size=len(letters),
+        hidden_size=8,
+        num_hidden_layers=1,
+        num_attention_heads=1,
+        intermediate_size=8,
+    )
+    BertModel(config).save_pretrained(tmp_path / "bert")
+    for split in SPLITS:
+        replies = [[reply] for row in load_rows(run, split) for reply in row.replies]
+        labels = [i % 6 for i in range(len(replies))]
+        save_groups(run.work_dir / f"corpus/sentences-{split}.safetensors", replies, labels)
+    run = replace(run, preset=replace(run.preset, judge=JudgeConfig(str(tmp_path / "bert"), 1)))
+    run_stages(run, among=STUDIES)
+    return run
+
+
+def studies_of(run, checkpoint):
+    return load_studies(checkpoint, run.preset, run.work_dir, run.device, run.everyday_dir)
+
+
+def test_the_report_has_every_table_and_renders(studied, corpus):
+    checkpoint = load_checkpoint(studied.work_dir / "checkpoints")
+    demo = Demo(checkpoint, studied.device)
+    report = json.loads(json.dumps(build_report(demo, corpus, ["你好"], studies_of(studied, checkpoint))))
+
+    tables = report["tables"]
+    figures = [figure for table in tables.values() for row in table.values() for figure in row.values()]
+    assert len(tables) == 15
     assert all(figure["low"] <= figure["value"] <= figure["high"] for figure in figures)
+    assert list(tables["Emotional generators, on LCCC messages"]) == [
+        "seq2seq",
+        "emotion embedding",
+        "ECM",
+        "EC-GAN",
+    ]
+    assert "emotion by the judge" in tables["EC-GAN's emotions on LCCC messages"]["all five"]
     assert f"| 你好 | {demo.topic.reply('你好').text} |" in markdown(report)
+
+
+def test_studies_must_be_done_and_belong_to_the_checkpoints(run):
+    with pytest.raises(TrainingError, match=r"lacks judge.*--studies"):
+        studies_of(run, load_checkpoint(run.work_dir / "checkpoints"))
+    with pytest.raises(TrainingError, match="not the training run"):
+        studies_of(run, load_checkpoint(SHIPPED))

@@ -158,6 +158,34 @@ def test_a_slow_or_failing_model_holds_up_no_other(page, demo, monkeypatch):
     expect(page.locator("#transitions .shapelayer path")).to_have_count(1)
 
 
+def test_a_message_sent_before_the_last_is_answered_loses_neither(page, demo, monkeypatch):
+    release, reply = threading.Event(), demo.topic.reply
+    monkeypatch.setattr(demo.topic, "reply", lambda *settings: release.wait(60) and reply(*settings))
+    for count, message in enumerate(("你好", "今天好累"), 1):
+        send(page, message)
+        expect(bubbles(page, "ecgan").nth(count - 1)).to_have_text(demo.ecgan.reply(message).text)
+    release.set()
+    expect(bubbles(page, "topic")).to_have_text([reply("你好").text, reply("今天好累").text])
+
+
+def test_a_late_reply_does_not_replace_that_of_a_newer_setting(page, demo, monkeypatch):
+    release, reply = threading.Event(), demo.ecgan.reply
+
+    def slow_on_auto(message, emotion, plain):
+        if emotion == "auto":
+            release.wait(60)
+        return reply(message, emotion, plain)
+
+    monkeypatch.setattr(demo.ecgan, "reply", slow_on_auto)
+    send(page, "你好")
+    expect(bubbles(page, "topic")).to_have_text([demo.topic.reply("你好").text])
+    page.locator("#emotion").get_by_text("愤怒").click()
+    expect(page.locator("#ecgan-caption")).to_contain_text("愤怒")
+    release.set()
+    page.get_by_role("button", name="今天好累").click()
+    expect(bubbles(page, "ecgan")).to_have_text([reply(text, "anger").text for text in ("你好", "今天好累")])
+
+
 def test_the_server_listens_on_loopback(url):
     assert url.startswith("http://127.0.0.1:")
 

@@ -92,7 +92,11 @@ def test_tiny_does_not_overwrite_the_shipped_set(tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "error"),
-    [(["--stage", "topics"], "no stage 'topics'"), (["--stage", "topic"], "topic needs autoencoder")],
+    [
+        (["--studies"], "need the public corpora"),
+        (["--stage", "topics"], "no stage 'topics'"),
+        (["--stage", "topic"], "topic needs autoencoder"),
+    ],
 )
 def test_bad_stages_are_explained(tmp_path, arguments, error):
     with pytest.raises(SystemExit, match=error):
@@ -105,6 +109,12 @@ def test_a_folder_of_the_users_is_not_written_into(empty_run):
     with pytest.raises(TrainingError, match="did not write"):
         retrain(empty_run)
     assert contents(empty_run.work_dir / "corpus") == {"vocabulary.json": b"mine"}
+
+
+def test_another_preset_does_not_replace_a_run(run):
+    with pytest.raises(TrainingError, match="holds a run of the tiny preset"):
+        retrain(replace(run, preset=replace(run.preset, name="other")))
+    assert set(pipeline.figures(run)) == set(pipeline.STAGES)
 
 
 def test_two_runs_cannot_share_a_work_folder(run):

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import torch
 
-from chatdemo.bots.messages import CARE_NOTICE, Reply, read_history, read_message
+from chatdemo.bots.messages import CARE_NOTICE, MAX_CHARACTERS, Reply, read_history, read_message
 from chatdemo.bots.pools import Retrieved
 from chatdemo.errors import InputError
 from chatdemo.models.aicrs import Aicrs, join_turns
 from chatdemo.models.layers import device_of, pad
-from chatdemo.text.normalise import gist
+from chatdemo.text.normalise import gist, normalise
 from chatdemo.text.safety import find_obscenity, mentions_self_harm
 from chatdemo.text.tokens import tokenise
 from chatdemo.text.vocabulary import Vocabulary
@@ -66,12 +66,18 @@ class AicrsBot:
         return AicrsReply(ranked[0].text, truncated=truncated, candidates=ranked)
 
     def score(self, context: Sequence[str], candidates: Sequence[str]) -> list[float]:
-        """The network's score for each candidate as the next turn. Higher is better."""
+        """The network's score for each candidate as the next turn. Higher is better.
+
+        It reads the end of a long context and the start of a long candidate.
+        """
         if not (turns := read_history(context)):
             raise InputError("The context needs at least one turn.")
-        if isinstance(candidates, str):
+        if isinstance(candidates, str) or not all(isinstance(text, str) for text in candidates):
             raise InputError("The candidates must be a list of texts.")
-        return self._score(turns, [read_message(text) for text in candidates]) if candidates else []
+        texts = [normalise(text.strip()[:MAX_CHARACTERS]) for text in candidates]
+        if not all(texts):
+            raise InputError(f"Candidate {texts.index('') + 1} is empty.")
+        return self._score(turns, texts) if texts else []
 
     @torch.inference_mode()
     def _score(self, turns: Sequence[str], candidates: Sequence[str]) -> list[float]:

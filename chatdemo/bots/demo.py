@@ -1,7 +1,9 @@
 """The three bots together."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -31,12 +33,12 @@ class Turn:
 
 
 class Demo:
-    """Safe to share between threads."""
-
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
         for network in checkpoint.networks:
             network.to(device)
         self.device, self._checkpoint = device, checkpoint
+        # PyTorch's MPS backend crashes when two threads use it at once.
+        self._exclusive = threading.Lock() if device.type == "mps" else nullcontext()
         self.topic = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary)
         self.ecgan = EcganBot(checkpoint)
         pools: dict[str, FirstStage] = {
@@ -63,10 +65,14 @@ class Demo:
     ) -> dict[str, Callable[[], Any]]:
         """A call for each model, under its name in `Turn`."""
         return {
-            "topic": partial(self.topic.reply, message, beam_width, plain),
-            "aicrs": partial(self.aicrs.reply, message, history, pool),
-            "ecgan": partial(self.ecgan.reply, message, emotion, plain),
+            "topic": partial(self._call, self.topic.reply, message, beam_width, plain),
+            "aicrs": partial(self._call, self.aicrs.reply, message, history, pool),
+            "ecgan": partial(self._call, self.ecgan.reply, message, emotion, plain),
         }
+
+    def _call(self, reply: Callable[..., Any], *arguments: Any) -> Any:
+        with self._exclusive:
+            return reply(*arguments)
 
     def classify_emotion(self, texts: Sequence[str]) -> list[str]:
         if isinstance(texts, str):

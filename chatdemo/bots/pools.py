@@ -15,6 +15,7 @@ from chatdemo.text.normalise import gist
 _WITHOUT_HISTORY = 0.5
 _HISTORY_WEIGHT = 1.5
 _HISTORY_TURNS = 4
+_UNREADABLE = "？"  # what a message that shares no character with the pool is looked up as
 
 
 class Retrieved(NamedTuple):
@@ -51,7 +52,10 @@ class Pool:
 
     def retrieve(self, message: str, history: Sequence[str], size: int) -> list[Retrieved]:
         """The replies of the `size` closest entries, closest first, each once."""
-        scores = np.maximum.reduceat(self._messages.similarities(message), self._starts)
+        similarities = self._messages.similarities(message)
+        if not similarities.any():
+            similarities = self._messages.similarities(_UNREADABLE)
+        scores = np.maximum.reduceat(similarities, self._starts)
         if self._histories:
             continuity = self._histories.similarities(" ".join(history[-_HISTORY_TURNS:]))
             scores[self._follow_ups] *= _WITHOUT_HISTORY + _HISTORY_WEIGHT * continuity

@@ -1,5 +1,6 @@
 """The topic seq2seq as a bot. It reads the message alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 
@@ -70,6 +71,13 @@ class TopicBot:
             topics=topics[0].cpu().numpy(),
             alternatives=[candidate.text for candidate in candidates],
         )
+
+    @torch.inference_mode()
+    def topics(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """The topic activations (len(texts), 128), without decoding any reply."""
+        ids = [self._vocabulary.ids(tokenise(read_message(text), self._vocabulary)) for text in texts]
+        source = pad([message[-MAX_MESSAGE:] for message in ids], device_of(self._model))
+        return self._model.start(source)[2].cpu().numpy()
 
     @torch.inference_mode()
     def log_prob(self, message: str, reply: str) -> float:

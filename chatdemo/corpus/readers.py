@@ -51,6 +51,12 @@ def labelled_candidates(path: Path) -> Iterator[tuple[int, Dialogue]]:
     return ((int(columns[0]), columns[1:]) for columns in tab_separated(path))
 
 
+def labelled_topics(path: Path) -> Iterator[tuple[int, Dialogue]]:
+    """XDailyDialog's `turns TAB topic`: the topic's number, and the turns."""
+    for columns in tab_separated(path):
+        yield int(columns[1]), tuple(filter(str.strip, columns[0].split("__eou__")))
+
+
 def labelled_sentences(path: Path) -> Iterator[tuple[str, int]]:
     return ((text, int(label)) for text, label in json.loads(path.read_bytes()))
 

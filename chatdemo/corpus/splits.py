@@ -34,6 +34,7 @@ class Corpus:
     dialogues: dict[str, list[Dialogue]]
     sentences: dict[str, list[Labelled]]  # with emotion ids
     ranking: list[tuple[int, Dialogue]]  # labelled candidates, for evaluation only
+    topics: list[tuple[int, Dialogue]]  # dialogues with a topic label, for evaluation only
     reserved: set[PairKey]  # every pair that is evaluated on
     dropped: Counter[str]
 
@@ -63,17 +64,16 @@ def build_corpus(sources: Sequence[Source], data_dir: Path, held_out: Mapping[st
     for split in SPLITS[1:]:
         dialogues[split].sort(key=lambda turns: fingerprint(*turns))  # so any leading part is a fair sample
 
-    ranking = [
-        (label, tuple(map(normalise, turns)))
-        for path in paths["ranking"].values()
-        for label, turns in readers.labelled_candidates(path)
-    ]
-    reserved = pair_keys([*dialogues["valid"], *dialogues["test"], *(turns for _, turns in ranking)])
+    ranking, topics = (
+        [(label, tuple(map(normalise, turns))) for path in paths[use].values() for label, turns in read(path)]
+        for use, read in (("ranking", readers.labelled_candidates), ("topics", readers.labelled_topics))
+    )
+    reserved = pair_keys([*dialogues["valid"], *dialogues["test"], *(turns for _, turns in ranking + topics)])
     dialogues["train"] = list(cleaner.deduplicate(dialogues["train"], reserved, REPLY_CAP))
 
     labelled = [pair for path in paths["emotion"].values() for pair in readers.labelled_sentences(path)]
     sentences = _split_sentences(labelled, held_out)
-    return Corpus(dialogues, sentences, ranking, reserved, cleaner.dropped)
+    return Corpus(dialogues, sentences, ranking, topics, reserved, cleaner.dropped)
 
 
 def _split_sentences(labelled: Sequence[Labelled], held_out: Mapping[str, str]) -> dict[str, list[Labelled]]:

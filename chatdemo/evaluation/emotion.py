@@ -1,7 +1,6 @@
-"""The emotion classifier against a linear baseline, and EC-GAN's control of emotion."""
+"""The emotion classifier against its baselines, and EC-GAN's control of emotion."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
@@ -12,43 +11,51 @@ from chatdemo.bots.demo import Demo
 from chatdemo.bots.messages import MAX_CHARACTERS
 from chatdemo.corpus.splits import Labelled
 from chatdemo.emotions import EMOTIONS
-from chatdemo.evaluation.classification import accuracy, mean_recall
+from chatdemo.evaluation.generation import distinct_share
 from chatdemo.evaluation.intervals import Table, estimate
+from chatdemo.evaluation.measures import classification_measures
+from chatdemo.text.stock import is_generic
+from chatdemo.text.tokens import segment
+
+Classifiers = Mapping[str, Callable[[Sequence[str]], list[int]]]
 
 
-def _on_pairs(metric: Callable[[Sequence[int], Sequence[int]], float], pairs: list[tuple[int, int]]) -> float:
-    return metric([guess for guess, _ in pairs], [label for _, label in pairs])
+def reward_classifier(demo: Demo, texts: Sequence[str]) -> list[int]:
+    return [EMOTIONS.index(name) for name in demo.classify_emotion(texts)]
 
 
-def classifier_table(demo: Demo, train: Sequence[Labelled], test: Sequence[Labelled]) -> Table:
+def classifier_table(classifiers: Classifiers, train: Sequence[Labelled], test: Sequence[Labelled]) -> Table:
     svm = make_pipeline(
         TfidfVectorizer(analyzer="char", ngram_range=(1, 3), min_df=2, sublinear_tf=True),
         LinearSVC(C=0.3, random_state=0),
     )
     svm.fit([text for text, _ in train], [label for _, label in train])
     texts, truth = [text[-MAX_CHARACTERS:] for text, _ in test], [label for _, label in test]
-    predictions = {
-        "character n-gram SVM": svm.predict(texts).tolist(),
-        "CNN + BiGRU + attention": [EMOTIONS.index(name) for name in demo.classify_emotion(texts)],
-    }
     return {
-        name: {
-            measure: estimate(list(zip(predicted, truth, strict=True)), partial(_on_pairs, metric))
-            for measure, metric in (("accuracy", accuracy), ("mean recall", mean_recall))
-        }
-        for name, predicted in predictions.items()
+        name: classification_measures(classify(texts), truth)
+        for name, classify in {"character n-gram SVM": svm.predict, **classifiers}.items()
     }
 
 
-def control_table(demo: Demo, messages: Sequence[str]) -> Table:
-    """The verdict is the reward classifier's, which flatters the generator that was trained to please it."""
+def control_table(demo: Demo, classifiers: Classifiers, messages: Sequence[str]) -> Table:
+    """How often each classifier hears the emotion that was asked for."""
+    groups = {
+        name: [(demo.ecgan.reply(message, name).text, emotion) for message in tqdm(messages, name)]
+        for emotion, name in enumerate(EMOTIONS)
+        if name != "other"
+    }
+    groups["all five"] = [item for group in groups.values() for item in group]
     table: Table = {}
-    for emotion in EMOTIONS[1:]:
-        replies = [demo.ecgan.reply(message, emotion).text for message in tqdm(messages, emotion)]
-        table[emotion] = {
-            "accuracy by the reward classifier": estimate(
-                [name == emotion for name in demo.classify_emotion(replies)]
-            ),
-            "distinct replies": estimate(replies, lambda sample: len(set(sample)) / len(sample)),
+    for name, group in groups.items():
+        texts, wanted = zip(*group, strict=True)
+        table[name] = {
+            **{
+                f"emotion by the {source}": estimate(
+                    [a == b for a, b in zip(classify(texts), wanted, strict=True)]
+                )
+                for source, classify in classifiers.items()
+            },
+            "distinct replies": estimate(texts, distinct_share),
+            "generic": estimate([is_generic(text, segment(text)) for text in texts]),
         }
     return table

@@ -1,42 +1,62 @@
 """`chatdemo evaluate`: every test-set figure in one JSON report, and its tables as Markdown."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any
 
 from chatdemo.bots.demo import Demo
+from chatdemo.checkpoint import load_checkpoint
 from chatdemo.corpus.sources import public_sources
 from chatdemo.corpus.splits import Corpus, build_corpus, public_held_out
-from chatdemo.evaluation.emotion import classifier_table, control_table
+from chatdemo.devices import choose_device
+from chatdemo.evaluation.emotion import Classifiers, classifier_table, control_table, reward_classifier
 from chatdemo.evaluation.intervals import Estimate, Table
 from chatdemo.evaluation.judging import answer_all, blind_sheet, fresh_messages, judged_table, load_judgements
-from chatdemo.evaluation.replies import generation_table, perplexity_table
+from chatdemo.evaluation.probe import probe_table
+from chatdemo.evaluation.replies import generation_table, perplexity_measures
 from chatdemo.evaluation.selection import labelled_trials, random_negative_trials, selection_table
+from chatdemo.evaluation.studies import Studies, load_studies
 from chatdemo.files import json_bytes, write_atomically
+from chatdemo.training.presets import PRESETS
 
 FORMAT_VERSION = 1
 _GENERATED, _CONTROLLED, _JUDGED, _SHOWN = 500, 200, 100, 20  # how many messages each part takes
 
 
-def build_report(demo: Demo, corpus: Corpus, messages: list[str]) -> dict[str, Any]:
+def build_report(
+    demo: Demo, corpus: Corpus, messages: list[str], studies: Studies | None = None
+) -> dict[str, Any]:
     test = corpus.dialogues["test"]
     pairs = [(turns[0], turns[1]) for turns in test]
     real_messages = [message for message, _ in pairs]
     judgements = load_judgements()
     fresh, real = answer_all(demo, messages), answer_all(demo, real_messages[:_JUDGED])
+    classifiers: Classifiers = {"reward classifier": partial(reward_classifier, demo)}
+    perplexities = {"topic seq2seq": perplexity_measures(demo, pairs)}
+    if studies:
+        fresh["EC-GAN, likelihood only"] = [
+            (text, studies.earlier.ecgan.reply(text).text) for text in messages
+        ]
+        classifiers = {"judge": studies.judge, **classifiers}
+        perplexities["before the everyday set"] = perplexity_measures(studies.earlier, pairs)
+    control = partial(control_table, classifiers=classifiers, messages=real_messages[:_CONTROLLED])
     tables = {
         "Good replies to fresh everyday messages": judged_table(fresh, judgements),
         "Good replies to LCCC messages": judged_table(real, judgements),
         "Generated replies to LCCC messages": generation_table(demo, pairs[:_GENERATED]),
-        "Per-character perplexity on LCCC": perplexity_table(demo, pairs),
+        "Per-character perplexity on LCCC": perplexities,
         "Selection on LCCC, random negatives": selection_table(demo, random_negative_trials(test)),
         "Selection on Douban": selection_table(demo, labelled_trials(corpus.ranking)),
+        "Reading XDailyDialog's topics": probe_table(demo, corpus.topics),
         "Emotion classification on NLPCC": classifier_table(
-            demo, corpus.sentences["train"], corpus.sentences["test"]
+            classifiers, corpus.sentences["train"], corpus.sentences["test"]
         ),
-        "EC-GAN's emotions on LCCC messages": control_table(demo, real_messages[:_CONTROLLED]),
+        "EC-GAN's emotions on LCCC messages": control(demo),
     }
+    if studies:
+        tables |= {"The same before adversarial training": control(studies.earlier), **studies.tables}
     samples = [
         {"message": messages[i], **{name: fresh[name][i][1] for name in ("topic seq2seq", "AICRS", "EC-GAN")}}
         for i in Random(0).sample(range(len(messages)), min(_SHOWN, len(messages)))
@@ -45,9 +65,13 @@ def build_report(demo: Demo, corpus: Corpus, messages: list[str]) -> dict[str, A
     return {"format_version": FORMAT_VERSION, "tables": tables, "samples": samples, "unjudged": unjudged}
 
 
-def evaluate(demo: Demo, data_dir: Path, folder: Path) -> None:
+def evaluate(
+    checkpoints: Path, device_name: str, data_dir: Path, work_dir: Path | None, folder: Path
+) -> None:
+    checkpoint, device = load_checkpoint(checkpoints), choose_device(device_name)
+    studies = load_studies(checkpoint, PRESETS[checkpoint.preset], work_dir, device) if work_dir else None
     corpus = build_corpus(public_sources(), data_dir, public_held_out())
-    report = build_report(demo, corpus, fresh_messages("test"))
+    report = build_report(Demo(checkpoint, device), corpus, fresh_messages("test"), studies)
     write_atomically(folder / "results.json", json_bytes(report, indent=1))
     write_atomically(folder / "results.md", markdown(report).encode())
     print(f"Wrote results.json and results.md in {folder}.")

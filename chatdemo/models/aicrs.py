@@ -75,23 +75,32 @@ class Aicrs(nn.Module):
 
     def match(self, context: Side, reply: Side) -> Tensor:
         """(B): the log-odds that each reply fits its context."""
-        affinity = context.states @ reply.states.transpose(1, 2)  # e = c·rᵀ
-        pooled = [self._bridge(context, reply, affinity), self._bridge(reply, context, affinity.mT)]
-        unfit, fit = self.output(self.dropout(torch.cat(pooled, -1))).unbind(-1)
-        return fit - unfit + COSINE_SCALE * (context.summary * reply.summary).sum(-1)
+        return self._head(context, reply) + COSINE_SCALE * (context.summary * reply.summary).sum(-1)
 
-    def _bridge(self, side: Side, other: Side, affinity: Tensor) -> Tensor:
-        """Cross-attention, matching, self-attention, the highway, the second BiGRU and pooling."""
-        mask, a = side.tokens != PAD, side.states
-        aligned = masked_softmax(affinity, (other.tokens != PAD)[:, None]) @ other.states
+    def _head(self, context: Side, reply: Side) -> Tensor:
+        """The paper's score: each side is matched, bridged, read by the second BiGRU and pooled."""
+        pooled = []
+        for side, other in ((context, reply), (reply, context)):
+            mask = side.tokens != PAD
+            composed = run_gru(self.composer, self._bridge(self._cross_attend(side, other), mask), mask)
+            pooled += [max_pool(composed, mask), mean_pool(composed, mask)]
+        unfit, fit = self.output(self.dropout(torch.cat(pooled, -1))).unbind(-1)
+        return fit - unfit
+
+    def _cross_attend(self, side: Side, other: Side) -> Tensor:
+        a = side.states
+        aligned = masked_softmax(a @ other.states.mT, (other.tokens != PAD)[:, None]) @ other.states
         shared = (side.tokens[..., None] == other.tokens[:, None]).any(-1) & (side.tokens > UNK)
-        matched = self.compare(torch.cat([a, aligned, a - aligned, a * aligned, shared[..., None]], -1))
-        attended, _ = self.self_attention(
-            matched, matched, matched, key_padding_mask=~mask, need_weights=False
-        )
+        return self.compare(torch.cat([a, aligned, a - aligned, a * aligned, shared[..., None]], -1))
+
+    def _self_attend(self, matched: Tensor, mask: Tensor) -> Tensor:
+        return self.self_attention(matched, matched, matched, key_padding_mask=~mask, need_weights=False)[0]
+
+    def _bridge(self, matched: Tensor, mask: Tensor) -> Tensor:
+        """The highway between the self-attended and the matched vectors."""
+        attended = self._self_attend(matched, mask)
         gate = torch.sigmoid(self.gate(torch.cat([attended, matched], -1)))
-        composed = run_gru(self.composer, gate * attended + (1 - gate) * matched, mask)
-        return torch.cat([max_pool(composed, mask), mean_pool(composed, mask)], -1)
+        return gate * attended + (1 - gate) * matched
 
     def forward(self, context: Tensor, replies: Tensor) -> Tensor:
         """(B): scores of `replies`, against as many contexts or against a single one."""

@@ -80,6 +80,6 @@ def discriminator_reward(
     content: ContentDiscriminator, emotion: EmotionClassifier, replies: Tensor, emotions: Tensor
 ) -> Tensor:
     """(B): half for being informative, half for showing the wanted emotion."""
-    informative = content(replies).softmax(-1)[:, 1]
-    in_emotion = emotion(replies).softmax(-1).gather(1, emotions[:, None]).squeeze(1)
+    informative = content(replies).float().softmax(-1)[:, 1]
+    in_emotion = emotion(replies).float().softmax(-1).gather(1, emotions[:, None]).squeeze(1)
     return 0.5 * informative + 0.5 * in_emotion

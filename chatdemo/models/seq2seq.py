@@ -11,6 +11,7 @@ from chatdemo.models.layers import masked_softmax, pack, unpack
 from chatdemo.text.vocabulary import PAD
 
 MAX_MESSAGE, MAX_REPLY = 30, 25  # in tokens; of a longer message, the end is read
+_BLOCK = 128
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,11 @@ class Encoder(nn.Module):
         return Encoded(torch.cat([unpack(states, mask), words], -1), mask, state)
 
 
+def _round_up(rows: int, multiple: int) -> int:
+    """On a CPU, each new shape of a bf16 matrix product is compiled first, so few shapes train faster."""
+    return -(-rows // multiple) * multiple
+
+
 class Seq2Seq(nn.Module):
     """One embedding table serves the encoder, the decoder and the output layer.
 
@@ -94,8 +100,8 @@ class Seq2Seq(nn.Module):
     def advance(self, words: Tensor, state: Tensor, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
         """One step from embedded `words`: output features, the new state, and attention (B, S)."""
         previous = [layer.unbind(1) for layer in state.unbind(1)]
-        energy = self.energy(torch.tanh(memory.keys + self.query(previous[-1][0])[:, None]))
-        attention = masked_softmax(energy.squeeze(-1), memory.mask)
+        energy = self.energy.weight * torch.tanh(memory.keys + self.query(previous[-1][0])[:, None])
+        attention = masked_softmax(energy.sum(-1), memory.mask)
         context = (attention[:, None] @ memory.values).squeeze(1)
 
         x = torch.cat([words, context[:, : self.hidden]], -1)
@@ -125,18 +131,28 @@ class Seq2Seq(nn.Module):
         order = wanted.sum(1).argsort(descending=True, stable=True)
         target, wanted, state = target[order], wanted[order], state[order]
         memory = Memory(*(part[order] for part in memory))
-        words = self.dropout(self.encoder.embedding(target[:, :-1].T[wanted.T]))
+        words = self.encoder.embedding(target[:, :-1].T)
 
         features = []
-        for column in words.split([count for count in wanted.sum(0).tolist() if count]):
-            if len(column) < len(state):
-                state = state[: len(column)]
-                memory = Memory(*(part[: len(column)] for part in memory))
-            output, state, _ = self.advance(column, state, memory)
-            features.append(output)
-        logits = self.logits(torch.cat(features))
-        flat = -F.cross_entropy(logits.float(), target[:, 1:].T[wanted.T], reduction="none")
+        for column, count in zip(words, filter(None, wanted.sum(0).tolist()), strict=False):
+            if (rows := _round_up(count, 16)) < len(state):
+                state, memory = state[:rows], Memory(*(part[:rows] for part in memory))
+            output, state, _ = self.advance(self.dropout(column[:rows]), state, memory)
+            features.append(output[:count])
+        flat = self._token_log_probs(torch.cat(features), target[:, 1:].T[wanted.T])
         return flat.new_zeros(wanted.T.shape).masked_scatter(wanted.T, flat).T[order.argsort()]
+
+    def _token_log_probs(self, features: Tensor, tokens: Tensor) -> Tensor:
+        """A CPU trains on blocks of one size, whose logits stay in its cache."""
+        block = _BLOCK if self.training and features.is_cpu else len(tokens)
+        filler = -len(tokens) % block
+        blocks = zip(
+            F.pad(features, (0, 0, 0, filler)).split(block),
+            F.pad(tokens, (0, filler)).split(block),
+            strict=True,
+        )
+        losses = [F.cross_entropy(self.logits(x).float(), y, reduction="none") for x, y in blocks]
+        return -torch.cat(losses)[: len(tokens)]
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:
         encoded = self.encoder(source)

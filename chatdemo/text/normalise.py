@@ -20,9 +20,7 @@ _WIDE = r"[\p{Han}，。！？：；、…“”《》]"
 _SPACE_BESIDE_WIDE = regex.compile(rf" (?={_WIDE})|(?<={_WIDE}) ")
 _ELLIPSIS = regex.compile(r"[.。…](?: ?[.。…])+")
 # 12:30, 3.5 and 1,000 keep their marks.
-_NARROW_MARK = regex.compile(
-    r"[!?;]|(?<!\d)[,:]|:(?!\d)|,(?!\d{3}(?!\d))|(?<![A-Za-z\d])\.|\.(?![A-Za-z\d])"
-)
+_NARROW_MARK = regex.compile(r"[!?;]|(?<!\d)[,:]|:(?!\d)|,(?!\d{3}(?!\d))|(?<![A-Za-z\d])\.|\.(?![A-Za-z\d])")
 _WIDE_MARKS = dict(zip("!?;,:.", "！？；，：。", strict=True))
 _REPEATED_MARK = regex.compile(r"([，！？、])\1+")
 

@@ -1,6 +1,7 @@
 """Stage `adversarial`: policy gradient on the discriminators' reward, with SeqGAN's rollouts."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -16,7 +17,7 @@ from chatdemo.training.classifier import load_classifier
 from chatdemo.training.ecgan import emotional_examples, everyday_perplexity, log_probs
 from chatdemo.training.loop import fit
 from chatdemo.training.pairs import Pair, likelihood_loss, message_length
-from chatdemo.training.rows import validation_pairs
+from chatdemo.training.rows import held_out_pairs
 from chatdemo.training.run import Figures, Run
 
 # (replies without special tokens (B, T), emotions (B)) -> rewards (B)
@@ -74,10 +75,11 @@ def mean_reward(model: EmotionGenerator, pairs: list[Pair], reward: Reward) -> f
 
 def adversarial(run: Run) -> Figures:
     size = len(run.vocabulary())
-    model = run.load("likelihood", EmotionGenerator(size, run.preset.generator))
+    # Without dropout, the policy that is sampled is the policy that gets the gradient.
+    model = run.load("likelihood", EmotionGenerator(size, replace(run.preset.generator, dropout=0.0)))
     content = run.load("content", ContentDiscriminator(size, run.preset.content))
     reward = partial(discriminator_reward, content, load_classifier(run))
-    valid = validation_pairs(run, range(len(EMOTIONS)))
+    valid = held_out_pairs(run, "valid", range(len(EMOTIONS)))
     before = mean_reward(model, valid, reward)
 
     def loss(batch: list[Pair]) -> Tensor:

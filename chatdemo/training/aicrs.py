@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import partial
 from random import Random
+from statistics import fmean
 from typing import NamedTuple
 
 import torch
@@ -30,7 +31,7 @@ class Match(NamedTuple):
     wrong: Sequence[list[int]] = ()  # as many in each example of a batch
 
 
-def _context_length(match: Match) -> int:
+def context_length(match: Match) -> int:
     return len(match.context)
 
 
@@ -83,16 +84,14 @@ def aicrs_encoder(run: Run) -> Figures:
     model = Aicrs(len(run.vocabulary()), run.preset.aicrs)
     run.initialise(model.embedding)
     matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
-    fit(
-        run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), _context_length
-    )
+    fit(run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), context_length)
     return _finish(run, model)
 
 
 def aicrs_chat(run: Run) -> Figures:
     model = run.load("aicrs_encoder", Aicrs(len(run.vocabulary()), run.preset.aicrs))
     matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
-    fit(run, model, run.preset.aicrs_chat, lambda _: matches, partial(matching_loss, model), _context_length)
+    fit(run, model, run.preset.aicrs_chat, lambda _: matches, partial(matching_loss, model), context_length)
     return _finish(run, model)
 
 
@@ -103,7 +102,11 @@ def _finish(run: Run, model: Aicrs) -> Figures:
 
 
 def _recall(model: Aicrs, matches: Sequence[Match]) -> float:
-    """R10@1 against nine replies drawn from the other examples."""
+    return fmean(result["R10@1"] for result in rank_among_ten(model, matches))
+
+
+def rank_among_ten(model: Aicrs, matches: Sequence[Match]) -> list[dict[str, float]]:
+    """Each reply's ranking metrics against nine drawn from the other examples."""
     rng, device = Random(0), device_of(model)
     trials = [
         match._replace(reply=matches[(i + offset) % len(matches)].reply)
@@ -116,8 +119,8 @@ def _recall(model: Aicrs, matches: Sequence[Match]) -> float:
             pad([match.context for match in batch], device), pad([match.reply for match in batch], device)
         )
 
-    scores = predict(trials, score, _context_length).view(-1, 10).tolist()
-    return sum(ranking_metrics(row, [1] + [0] * 9)["R10@1"] for row in scores) / len(scores)
+    scores = predict(trials, score, context_length).view(-1, 10).tolist()
+    return [ranking_metrics(row, [1] + [0] * 9) for row in scores]
 
 
 def aicrs_everyday(run: Run) -> Figures:
@@ -147,7 +150,7 @@ def aicrs_everyday(run: Run) -> Figures:
         others = follow_ups + rng.sample(chat, min(len(chat), int(_CHAT_SHARE * len(matches))))
         return matches + [match._replace(wrong=[rng.choice(chat).reply]) for match in others]
 
-    fit(run, model, run.preset.aicrs_everyday, examples, partial(matching_loss, model), _context_length)
+    fit(run, model, run.preset.aicrs_everyday, examples, partial(matching_loss, model), context_length)
     valid = [Match(row.messages[0], row.replies[OTHER]) for row in load_rows(run, "valid")]
     return {**_finish(run, model), "everyday R10@1": _recall(model, valid)}
 

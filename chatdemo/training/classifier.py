@@ -43,7 +43,7 @@ def load_classifier(run: Run) -> EmotionClassifier:
     return run.load("classifier", EmotionClassifier(len(run.vocabulary()), run.preset.classifier))
 
 
-def _sentences(run: Run, split: str) -> list[Labelled]:
+def load_sentences(run: Run, split: str) -> list[Labelled]:
     return [
         (group[0], label) for group, label in zip(*run.groups("corpus", f"sentences-{split}"), strict=True)
     ]
@@ -57,12 +57,10 @@ def _replies(run: Run, split: str) -> list[Labelled]:
     return [(reply, emotion) for row in load_rows(run, split) for emotion, reply in enumerate(row.replies)]
 
 
-def classifier(run: Run) -> Figures:
-    vocabulary = run.vocabulary()
-    model = EmotionClassifier(len(vocabulary), run.preset.classifier)
-    run.initialise(model.cnn.embedding)
-    written, replies = _sentences(run, "train") + _moods(run, "train"), _replies(run, "train")
-    disturb = disturber(vocabulary)
+def fit_classifier(run: Run, model: nn.Module, part: str = "") -> None:
+    run.initialise(next(module for module in model.modules() if isinstance(module, nn.Embedding)))
+    written, replies = load_sentences(run, "train") + _moods(run, "train"), _replies(run, "train")
+    disturb = disturber(run.vocabulary())
 
     def examples(rng: Random) -> list[Labelled]:
         # The everyday replies are many and easy: a third of them an epoch is plenty.
@@ -80,11 +78,21 @@ def classifier(run: Run) -> Figures:
         examples,
         lambda b: classification_loss(model, b, prior),
         text_length,
+        part=part,
     )
+
+
+def classifier(run: Run) -> Figures:
+    model = EmotionClassifier(len(run.vocabulary()), run.preset.classifier)
+    fit_classifier(run, model)
     run.save_weights(model.state_dict())
 
     figures: Figures = {}
-    for name, load in {"NLPCC": _sentences, "everyday message": _moods, "everyday reply": _replies}.items():
+    for name, load in {
+        "NLPCC": load_sentences,
+        "everyday message": _moods,
+        "everyday reply": _replies,
+    }.items():
         if valid := load(run, "valid"):
             predicted, truth = classify(model, [tokens for tokens, _ in valid]), [label for _, label in valid]
             figures[f"{name} accuracy"] = accuracy(predicted, truth)

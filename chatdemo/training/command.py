@@ -9,7 +9,7 @@ from chatdemo.checkpoint import SHIPPED, check_replaceable
 from chatdemo.corpus import everyday
 from chatdemo.errors import TrainingError
 from chatdemo.training.machine import make_accelerator
-from chatdemo.training.pipeline import figures, run_stages
+from chatdemo.training.pipeline import STUDIES, figures, run_stages
 from chatdemo.training.presets import DEFAULT, TINY, Preset
 from chatdemo.training.publish import publish
 from chatdemo.training.run import Figures, Run
@@ -23,12 +23,17 @@ def train(
     data_dir: Path = Path("data"),
     device: str = "auto",
     everyday_dir: Path = everyday.FOLDER,
+    studies: bool = False,
 ) -> None:
     work_dir = work_dir or Path("runs", preset.name)
     out = out or (SHIPPED if preset.name == DEFAULT.name else work_dir / "checkpoints")
     if preset.name == TINY.name and out.resolve() == SHIPPED.resolve():
         raise TrainingError(
             f"The tiny preset would replace the shipped models in {SHIPPED}. Choose another --out."
+        )
+    if not preset.corpus.public and (studies or STUDIES.keys() & set(stages)):
+        raise TrainingError(
+            f"The studies need the public corpora, which the {preset.name} preset does not read."
         )
     check_replaceable(out)
     run = Run(preset, work_dir, data_dir, everyday_dir, make_accelerator(device))
@@ -37,18 +42,30 @@ def train(
     work_dir.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(work_dir / "lock", timeout=0):
+            _claim(run)
             run_stages(run, stages)
             waiting = publish(run, out)
+            if studies:
+                run_stages(run, among=STUDIES)
     except Timeout:
         raise TrainingError(
             f"Another run is training in {work_dir}. Wait for it, or choose another --work-dir."
         ) from None
 
-    print(_table(figures(run)))
+    print(_table(figures(run) | figures(run, STUDIES)))
     if waiting:
         print(f"{out} is unchanged. Stages still to run: {', '.join(waiting)}.")
     else:
         print(f'Saved. Serve it with: python app.py --checkpoints "{out}"')
+
+
+def _claim(run: Run) -> None:
+    """Another preset's stages would all count as out of date, and hours of training would be replaced."""
+    path = run.work_dir / "preset.json"
+    if not path.exists():
+        run.write_json("preset", run.preset.name)
+    if (owner := run.read_json("", "preset")) != run.preset.name:
+        raise TrainingError(f"{run.work_dir} holds a run of the {owner} preset. Choose another --work-dir.")
 
 
 def _table(stages: dict[str, Figures]) -> str:

@@ -5,21 +5,21 @@ from functools import partial
 from random import Random
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from chatdemo.emotions import EMOTIONS, HIDDEN
 from chatdemo.models.ecgan import EmotionGenerator
 from chatdemo.models.layers import device_of
-from chatdemo.models.seq2seq import MAX_REPLY
+from chatdemo.models.seq2seq import MAX_REPLY, Seq2Seq
 from chatdemo.training.loop import fit
 from chatdemo.training.pairs import Pair, all_pairs, likelihood_loss, message_length, perplexity, tensors
-from chatdemo.training.rows import mixture, validation_pairs
+from chatdemo.training.rows import held_out_pairs, mixture
 from chatdemo.training.run import Figures, Run
 
 _HIDDEN_SHARE = 0.15
 
 
-def log_probs(model: EmotionGenerator, pairs: list[Pair]) -> Tensor:
+def log_probs(model: nn.Module, pairs: list[Pair]) -> Tensor:
     device = device_of(model)
     return model(*tensors(pairs, device), torch.tensor([pair.emotion for pair in pairs], device=device))
 
@@ -38,17 +38,21 @@ def emotional_examples(run: Run) -> Callable[[Random], list[Pair]]:
 
 
 def everyday_perplexity(run: Run, model: EmotionGenerator) -> Figures:
-    valid = validation_pairs(run, range(len(EMOTIONS)))
+    valid = held_out_pairs(run, "valid", range(len(EMOTIONS)))
     return {"everyday perplexity": perplexity(partial(log_probs, model), valid, run.vocabulary())}
 
 
-def likelihood(run: Run) -> Figures:
-    """Starts from the topic seq2seq's first stage where the sizes agree, which halves the training."""
-    model = EmotionGenerator(len(run.vocabulary()), run.preset.generator)
+def warm_start(run: Run, core: Seq2Seq) -> None:
+    """From the topic seq2seq's first stage where the sizes agree, which halves the training."""
     if run.preset.generator == run.preset.seq2seq:
-        model.core.start_from(run.weights("seq2seq_everyday"))
+        core.start_from(run.weights("seq2seq_everyday"))
     else:
-        run.initialise(model.core.encoder.embedding)
+        run.initialise(core.encoder.embedding)
+
+
+def likelihood(run: Run) -> Figures:
+    model = EmotionGenerator(len(run.vocabulary()), run.preset.generator)
+    warm_start(run, model.core)
     loss = partial(likelihood_loss, partial(log_probs, model))
     fit(run, model, run.preset.likelihood, emotional_examples(run), loss, message_length)
     run.save_weights(model.state_dict())

@@ -45,8 +45,8 @@ def fit(
     """Train `model` in place, and leave it in evaluation mode.
 
     `examples` draws an epoch's data; a batch holds examples of like `length`. With `score`, the
-    epoch that scores highest is kept. `part` tells apart several fits of one stage. Randomness is
-    seeded by position, so a resumed run ends with the same weights as an unbroken one.
+    epoch that scores highest is kept. `part` tells apart several fits of one stage, which see the
+    same batches. Randomness is seeded by position, so a resumed run ends as an unbroken one would.
     """
     accelerator = run.accelerator
     parameters = [p for p in model.to(run.device).parameters() if p.requires_grad]
@@ -58,7 +58,7 @@ def fit(
     saved_at = time.monotonic()
 
     while progress.epoch < schedule.epochs:
-        rng = Random(f"{run.stage} {part} {progress.epoch}")
+        rng = Random(f"{run.stage} {progress.epoch}")
         batches = batch_by_length(examples(rng), schedule.batch_size, length, rng)[: schedule.max_batches]
         if not batches:
             raise TrainingError(f"Stage {run.stage} has no data to train on.")

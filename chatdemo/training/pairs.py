@@ -1,6 +1,5 @@
 """Message-reply pairs for the generators: building, disturbing and scoring them."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from random import Random
@@ -9,7 +8,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from chatdemo.decoding.sampling import complete
+from chatdemo.decoding.step import Step
 from chatdemo.emotions import HIDDEN
+from chatdemo.evaluation.generation import per_character_perplexity
 from chatdemo.models.layers import device_of, pad
 from chatdemo.models.seq2seq import MAX_MESSAGE, MAX_REPLY
 from chatdemo.text.vocabulary import BLANK, BOS, CHAT, EOS, SPECIALS, Vocabulary
@@ -61,8 +63,20 @@ def likelihood_loss(log_probs: LogProbs, pairs: list[Pair]) -> Tensor:
     return -log_probs(pairs).sum() / sum(len(pair.reply) + 1 for pair in pairs)
 
 
-def perplexity(log_probs: LogProbs, pairs: Sequence[Pair], vocabulary: Vocabulary) -> float:
-    """Per character of the replies, plus one for each reply's end."""
-    total = predict(pairs, lambda batch: log_probs(batch).sum(1), message_length).sum().item()
+def measure(log_probs: LogProbs, pairs: Sequence[Pair], vocabulary: Vocabulary) -> list[tuple[float, int]]:
+    """Each reply's log-probability, and its characters plus one for its end."""
+    totals = predict(pairs, lambda batch: log_probs(batch).sum(1), message_length).tolist()
     sizes = [1] * len(SPECIALS) + [len(token) for token in vocabulary.tokens[len(SPECIALS) :]]
-    return math.exp(-total / sum(1 + sum(sizes[token] for token in pair.reply) for pair in pairs))
+    lengths = [1 + sum(sizes[token] for token in pair.reply) for pair in pairs]
+    return list(zip(totals, lengths, strict=True))
+
+
+def perplexity(log_probs: LogProbs, pairs: Sequence[Pair], vocabulary: Vocabulary) -> float:
+    return per_character_perplexity(measure(log_probs, pairs, vocabulary))
+
+
+def greedy(step: Step, state: Tensor, pairs: Sequence[Pair]) -> list[list[int]]:
+    """The greedy reply to each pair's message, in its register, without special tokens."""
+    prefixes = pad([[BOS, pair.register] for pair in pairs], state.device)
+    replies = complete(step, state, prefixes, MAX_REPLY, greedy=True)
+    return [[token for token in reply if token >= len(SPECIALS)] for reply in replies.tolist()]

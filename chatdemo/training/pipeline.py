@@ -4,7 +4,7 @@ import json
 import pkgutil
 import uuid
 import zlib
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -51,12 +51,25 @@ STAGES = {
 }
 
 
-def run_stages(run: Run, names: Sequence[str] = ()) -> None:
-    """Run the named stages, afresh if they were done; by default, every stage that is not done."""
-    if unknown := [name for name in names if name not in STAGES]:
-        raise TrainingError(f"There is no stage {unknown[0]!r}. The stages are {', '.join(STAGES)}.")
-    for name, stage in STAGES.items():
-        if name in names if names else not is_done(run, name):
+STUDIES = {
+    stage.name: stage
+    for stage in (
+        Stage("judge", "studies.judge", ("corpus",), ("judge", "judging")),
+        Stage("study_topics", "studies.topics", ("topic",), ("study_topics",)),
+        Stage("study_aicrs", "studies.aicrs", ("aicrs_encoder",), ("study_aicrs",)),
+        Stage("study_classifier", "studies.classifier", ("classifier",), ()),
+        Stage("study_emotion", "studies.emotion", ("adversarial", "judge"), ()),
+    )
+}
+_ALL = STAGES | STUDIES
+
+
+def run_stages(run: Run, names: Sequence[str] = (), among: Container[str] = STAGES) -> None:
+    """Run the named stages, afresh if they were done; by default, those of `among` that are not done."""
+    if unknown := [name for name in names if name not in _ALL]:
+        raise TrainingError(f"There is no stage {unknown[0]!r}. The stages are {', '.join(_ALL)}.")
+    for name, stage in _ALL.items():
+        if name in names if names else name in among and not is_done(run, name):
             if missing := [need for need in stage.needs if not is_done(run, need)]:
                 raise TrainingError(
                     f"Stage {name} needs {' and '.join(missing)}, missing or out of date in {run.work_dir}. "
@@ -70,13 +83,13 @@ def is_done(run: Run, name: str) -> bool:
     record = _record(run, name)
     return (
         "figures" in record
-        and record["inputs"] == _inputs(run, STAGES[name])
-        and all(is_done(run, need) for need in STAGES[name].needs)
+        and record["inputs"] == _inputs(run, _ALL[name])
+        and all(is_done(run, need) for need in _ALL[name].needs)
     )
 
 
-def figures(run: Run) -> dict[str, Figures]:
-    return {name: _record(run, name)["figures"] for name in STAGES if is_done(run, name)}
+def figures(run: Run, among: Iterable[str] = STAGES) -> dict[str, Figures]:
+    return {name: _record(run, name)["figures"] for name in among if is_done(run, name)}
 
 
 def _run_stage(run: Run, stage: Stage) -> None:

@@ -82,7 +82,9 @@ def everyday(run: Run) -> Figures:
     save_groups(run.folder / "stock.safetensors", encode([STOCK_REPLIES]))
     run.write_json("situations", {split: [row.situation for row in rows[split]] for split in SPLITS})
     run.write_json("pool", list(pool_entries(rows["train"], dialogues["train"])))
-    unusable = sum(len(data.rows[s]) - len(rows[s]) + len(data.dialogues[s]) - len(dialogues[s]) for s in SPLITS)
+    unusable = sum(
+        len(data.rows[s]) - len(rows[s]) + len(data.dialogues[s]) - len(dialogues[s]) for s in SPLITS
+    )
     return {
         "training rows": len(rows["train"]),
         "training dialogues": len(dialogues["train"]),
@@ -96,4 +98,4 @@ def _as_corpus(everyday: EverydaySet) -> Corpus:
         + [(row.messages[i % len(row.messages)], text) for row in rows for i, text in enumerate(row.replies)]
         for split, rows in everyday.rows.items()
     }
-    return Corpus(dialogues, {split: [] for split in SPLITS}, [], set(), Counter())
+    return Corpus(dialogues, {split: [] for split in SPLITS}, [], [], set(), Counter())

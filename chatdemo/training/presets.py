@@ -1,9 +1,10 @@
 """Every size and schedule that training uses, as three named presets."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from chatdemo.models.aicrs import AicrsConfig
 from chatdemo.models.classifiers import ClassifierConfig
+from chatdemo.models.judge import JudgeConfig
 from chatdemo.models.networks import Architecture
 from chatdemo.models.seq2seq import Seq2SeqConfig
 from chatdemo.models.topic import TopicConfig
@@ -50,6 +51,10 @@ class Preset(Architecture):
     adversarial: Schedule
     rollouts: int
     validation_size: int = 2000
+    judge: JudgeConfig = field(default_factory=JudgeConfig)
+    judging: Schedule = Schedule(1, 32, 1e-4)
+    study_topics: Schedule = Schedule(4, 128, 1.5e-3, max_batches=150)
+    study_aicrs: Schedule = Schedule(1, 64, 2e-3, max_batches=500)
 
 
 DEFAULT = Preset(
@@ -62,10 +67,10 @@ DEFAULT = Preset(
     generator=Seq2SeqConfig(embedding=192, hidden=256, attention=96),
     classifier=ClassifierConfig(embedding=128, filters=64, hidden=64),
     content=ClassifierConfig(embedding=32, filters=32, hidden=32),
-    seq2seq_chat=Schedule(2, 128, 3e-3),
+    seq2seq_chat=Schedule(3, 128, 3e-3),
     seq2seq_everyday=Schedule(6, 128, 3e-3),
     autoencoder=Schedule(10, 256, 1e-2),
-    topic=Schedule(4, 128, 1.5e-3),
+    topic=Schedule(3, 128, 1.5e-3),
     aicrs_encoder=Schedule(2, 256, 3e-3),
     aicrs_chat=Schedule(1, 64, 1.5e-3, max_batches=1500),
     aicrs_everyday=Schedule(3, 64, 1.5e-3),

@@ -92,10 +92,10 @@ def mixture(
     return examples
 
 
-def validation_pairs(run: Run, emotions: Sequence[int]) -> list[Pair]:
+def held_out_pairs(run: Run, split: str, emotions: Sequence[int]) -> list[Pair]:
     return [
         Pair(message, row.replies[emotion], register_for(emotion), emotion)
-        for row in load_rows(run, "valid")
+        for row in load_rows(run, split)
         for emotion in emotions
         for message in row.messages
     ][: run.preset.validation_size]

@@ -15,7 +15,7 @@ from chatdemo.training.pairs import (
     perplexity,
     scorer,
 )
-from chatdemo.training.rows import mixture, validation_pairs
+from chatdemo.training.rows import held_out_pairs, mixture
 from chatdemo.training.run import Figures, Run
 
 
@@ -53,5 +53,5 @@ def chat_perplexity(run: Run, log_probs: LogProbs) -> Figures:
 
 
 def both_perplexities(run: Run, log_probs: LogProbs) -> Figures:
-    everyday = perplexity(log_probs, validation_pairs(run, [OTHER]), run.vocabulary())
+    everyday = perplexity(log_probs, held_out_pairs(run, "valid", [OTHER]), run.vocabulary())
     return {**chat_perplexity(run, log_probs), "everyday perplexity": everyday}

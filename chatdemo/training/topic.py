@@ -1,24 +1,22 @@
 """Stages 2 and 3 of the topic seq2seq: the autoencoder, then attention and decoder with topics."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from random import Random
 
 import torch
 from torch import Tensor
 
-from chatdemo.decoding.sampling import complete
 from chatdemo.emotions import OTHER
 from chatdemo.evaluation.generation import penalised_bleu, word_entropy
 from chatdemo.models.autoencoder import SparseAutoencoder
 from chatdemo.models.layers import device_of, pad
-from chatdemo.models.seq2seq import MAX_REPLY
 from chatdemo.models.topic import TopicSeq2Seq
-from chatdemo.text.vocabulary import BOS, SPECIALS
+from chatdemo.text.vocabulary import Vocabulary
 from chatdemo.training.loop import fit, predict
-from chatdemo.training.pairs import Pair, chat_pairs, likelihood_loss, message_length, scorer
+from chatdemo.training.pairs import Pair, chat_pairs, greedy, likelihood_loss, message_length, scorer
 from chatdemo.training.presets import Schedule
-from chatdemo.training.rows import mixture, validation_pairs
+from chatdemo.training.rows import held_out_pairs, mixture
 from chatdemo.training.run import Figures, Run
 from chatdemo.training.seq2seq import both_perplexities
 
@@ -26,7 +24,7 @@ _SPARSITY = 15.0
 _NEUTRAL_ONLY = (2, 0, 0, 0, 0, 0)
 
 
-def _new_model(run: Run) -> TopicSeq2Seq:
+def new_model(run: Run) -> TopicSeq2Seq:
     return TopicSeq2Seq(len(run.vocabulary()), run.preset.seq2seq, run.preset.topics).to(run.device).eval()
 
 
@@ -49,7 +47,7 @@ def fit_autoencoder(run: Run, network: SparseAutoencoder, states: Tensor, schedu
 
 
 def autoencoder(run: Run) -> Figures:
-    model = _new_model(run)
+    model = new_model(run)
     model.core.start_from(run.weights("seq2seq_everyday"))
     chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
     messages = [pair.message for pair in mixture(run, _NEUTRAL_ONLY, chat, chat_share=0.5)(Random(0))]
@@ -60,37 +58,47 @@ def autoencoder(run: Run) -> Figures:
     network = model.autoencoder
     with torch.no_grad():
         valid = model.core.encoder(
-            pad([pair.message for pair in validation_pairs(run, [OTHER])], run.device)
+            pad([pair.message for pair in held_out_pairs(run, "valid", [OTHER])], run.device)
         ).cell
         error = (network.decoders[-1](network(valid)) - network(valid, 0)).square().mean()
         return {"mean activation": network(valid).mean().item(), "reconstruction error": error.item()}
 
 
-def topic(run: Run) -> Figures:
-    """Keeps the epoch with the best penalised BLEU-3, as the paper does, not the lowest loss."""
-    model, vocabulary = run.load("autoencoder", _new_model(run)), run.vocabulary()
+def fit_stage_three(
+    run: Run, model: TopicSeq2Seq, score: Callable[[TopicSeq2Seq, list[Pair]], float], part: str = ""
+) -> None:
+    """Keeps the epoch that scores highest on the everyday set's validation pairs."""
     model.freeze_for_stage_three()
     chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    valid = validation_pairs(run, [OTHER])
-
-    def bleu() -> float:
-        replies = ["".join(vocabulary.words(reply)) for reply in greedy_replies(model, valid)]
-        return penalised_bleu(replies, ["".join(vocabulary.words(pair.reply)) for pair in valid])
-
     examples = mixture(run, _NEUTRAL_ONLY, chat, chat_share=0.3)
-    fit(run, model, run.preset.topic, examples, partial(likelihood_loss, scorer(model)), message_length, bleu)
+    validate = partial(score, model, held_out_pairs(run, "valid", [OTHER]))
+    loss = partial(likelihood_loss, scorer(model))
+    fit(run, model, run.preset.topic, examples, loss, message_length, validate, part)
+
+
+def greedy_bleu(vocabulary: Vocabulary, model: TopicSeq2Seq, pairs: list[Pair]) -> float:
+    replies = ["".join(vocabulary.words(reply)) for reply in greedy_replies(model, pairs)]
+    return penalised_bleu(replies, ["".join(vocabulary.words(pair.reply)) for pair in pairs])
+
+
+def topic(run: Run) -> Figures:
+    """Stops on penalised BLEU-3, as the paper does, not on loss."""
+    model, bleu = run.load("autoencoder", new_model(run)), partial(greedy_bleu, run.vocabulary())
+    fit_stage_three(run, model, bleu)
     run.save_weights(model.state_dict())
+    valid = held_out_pairs(run, "valid", [OTHER])
     return {
         **both_perplexities(run, scorer(model)),
-        "penalised BLEU-3": bleu(),
+        "penalised BLEU-3": bleu(model, valid),
         "word entropy": word_entropy(greedy_replies(model, valid)),
     }
 
 
 @torch.no_grad()
-def greedy_replies(model: TopicSeq2Seq, pairs: Sequence[Pair]) -> list[list[int]]:
-    device = device_of(model)
-    state, memory, _ = model.start(pad([pair.message for pair in pairs], device))
-    prefixes = pad([[BOS, pair.register] for pair in pairs], device)
-    replies = complete(partial(model.core.step, memory=memory), state, prefixes, MAX_REPLY, greedy=True)
-    return [[token for token in reply if token >= len(SPECIALS)] for reply in replies.tolist()]
+def greedy_replies(
+    model: TopicSeq2Seq, pairs: Sequence[Pair], steer: Callable[[Tensor], Tensor] = lambda topics: topics
+) -> list[list[int]]:
+    """`steer` may change the batch's topic vectors first."""
+    encoded = model.core.encoder(pad([pair.message for pair in pairs], device_of(model)))
+    memory = model.core.remember(encoded, steer(model.autoencoder(encoded.cell)))
+    return greedy(partial(model.core.step, memory=memory), encoded.state, pairs)

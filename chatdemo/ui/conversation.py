@@ -1,6 +1,7 @@
 """One visitor's conversation with the three models."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from chatdemo.bots.messages import MAX_HISTORY, Reply
 
@@ -11,6 +12,7 @@ class Exchange:
 
     message: str
     replies: dict[str, Reply | None] = field(default_factory=dict)
+    requests: dict[str, object] = field(default_factory=dict)  # each model's newest; only it may answer
 
 
 @dataclass
@@ -20,9 +22,10 @@ class Conversation:
     def add(self, message: str) -> None:
         self.exchanges = [*self.exchanges, Exchange(message)][-MAX_HISTORY // 2 :]
 
-    def history(self, model: str) -> list[str]:
-        """The turns before the newest message, as `model` had them."""
-        answered = ((exchange.message, exchange.replies.get(model)) for exchange in self.exchanges[:-1])
+    def history(self, model: str, before: Exchange) -> list[str]:
+        """The earlier turns, as `model` had them."""
+        earlier = takewhile(lambda exchange: exchange is not before, self.exchanges)
+        answered = ((exchange.message, exchange.replies.get(model)) for exchange in earlier)
         return [
             text
             for message, reply in answered

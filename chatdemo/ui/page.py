@@ -15,7 +15,7 @@ from chatdemo.bots.messages import MAX_CHARACTERS, read_message
 from chatdemo.bots.topic import BEAM_WIDTH, MAX_BEAM_WIDTH
 from chatdemo.errors import InputError
 from chatdemo.ui import views
-from chatdemo.ui.conversation import Conversation
+from chatdemo.ui.conversation import Conversation, Exchange
 from chatdemo.ui.labels import EMOTION_NAMES, POOL_NAMES
 
 Updates = dict[Any, Any]
@@ -138,68 +138,73 @@ class Page:
             part for column in self.columns.values() for part in (column.chat, column.caption)
         ]
         shown += [self.message, self.hint, self.attention, self.topics, self.transitions]
-        listen = partial(
-            gr.on, outputs=shown, show_progress="hidden", api_visibility="private", concurrency_limit=8
-        )
-
-        listen(
-            [self.message.submit, self.send.click],
-            self._send_typed,
-            [self.message, *settings],
-            trigger_mode="multiple",
-        )
-        for example in self.examples:
-            listen(example.click, self._send, [example, *settings])
+        options: dict[str, Any] = {
+            "outputs": shown,
+            "show_progress": "hidden",
+            "api_visibility": "private",
+            "concurrency_limit": 8,
+        }
+        # Taking a message is a quick step of its own, during which a second Enter is ignored.
+        sends = [
+            gr.on(
+                [self.message.submit, self.send.click],
+                self._take_typed,
+                [self.message, self.conversation],
+                trigger_mode="once",
+                **options,
+            ),
+            *(button.click(self._take, [button, self.conversation], **options) for button in self.examples),
+        ]
+        for send in sends:
+            send.then(self._answer_new, settings, trigger_mode="multiple", **options)
         for control, models in (
             (self.beam_width, ["topic"]),
             (self.pool, ["aicrs"]),
             (self.emotion, ["ecgan"]),
             (self.plain, ["topic", "ecgan"]),
         ):
-            listen(control.change, partial(self._answer, models), settings, trigger_mode="always_last")
-        listen(self.clear.click, self._clear, [self.conversation])
+            control.change(
+                partial(self._answer_again, models), settings, trigger_mode="always_last", **options
+            )
+        self.clear.click(self._clear, [self.conversation], **options)
 
-    def _send_typed(self, message: str, *settings: Any) -> Iterator[Updates]:
+    def _take_typed(self, message: str, conversation: Conversation) -> Updates:
         try:
             read_message(message or "")
         except InputError as error:
-            yield {self.hint: str(error)}  # and the text stays in the box
-            return
-        updates = self._send(message, *settings)
-        yield {**next(updates), self.message: ""}
-        yield from updates
+            return {self.hint: str(error)}  # and the text stays in the box
+        return {**self._take(message, conversation), self.message: ""}
 
-    def _send(self, message: str, conversation: Conversation, *settings: Any) -> Iterator[Updates]:
+    def _take(self, message: str, conversation: Conversation) -> Updates:
         conversation.add(message.strip())
-        answers = self._answer(MODELS, conversation, *settings)
-        yield {**self._columns(conversation, MODELS), self.hint: ""}
-        yield from answers
+        return {**self._columns(conversation, MODELS), self.hint: ""}
+
+    def _answer_new(self, conversation: Conversation, *settings: Any) -> Iterator[Updates]:
+        for exchange in conversation.exchanges:
+            if models := [model for model in MODELS if model not in exchange.requests]:
+                yield from self._answer(models, conversation, exchange, *settings)
+        yield self._plots(conversation)
+
+    def _answer_again(
+        self, models: Sequence[str], conversation: Conversation, *settings: Any
+    ) -> Iterator[Updates]:
+        for exchange in conversation.exchanges[-1:]:
+            yield from self._answer(models, conversation, exchange, *settings)
+        yield self._plots(conversation)
 
     def _answer(
-        self,
-        models: Sequence[str],
-        conversation: Conversation,
-        beam_width: int,
-        pool: str,
-        emotion: str,
-        plain: bool,
+        self, models: Sequence[str], conversation: Conversation, exchange: Exchange, *settings: Any
     ) -> Iterator[Updates]:
-        """Answer the newest message in these columns, each as its model finishes, then draw."""
-        if not conversation.exchanges:
-            yield {self.hint: ""}
-            return
-        exchange = conversation.exchanges[-1]
-        jobs = self._demo.jobs(
-            exchange.message, conversation.history("aicrs"), beam_width, pool, emotion, plain
-        )
+        """Fill these columns, each as its model finishes."""
+        request = object()
+        exchange.requests.update(dict.fromkeys(models, request))
+        jobs = self._demo.jobs(exchange.message, conversation.history("aicrs", exchange), *settings)
         for model, done in run_together({model: jobs[model] for model in models}):
-            try:
-                exchange.replies[model] = done.result()
-            except Exception:
-                _logger.exception("The %s model failed", model)
-                exchange.replies[model] = None
-            yield self._columns(conversation, [model])
-        yield self._plots(conversation)
+            if error := done.exception():
+                _logger.error("The %s model failed", model, exc_info=error)
+            if exchange.requests[model] is request:
+                exchange.replies[model] = None if error else done.result()
+                yield self._columns(conversation, [model])
 
     def _clear(self, conversation: Conversation) -> Updates:
         conversation.exchanges = []

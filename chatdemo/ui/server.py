@@ -12,7 +12,9 @@ from chatdemo.ui.page import Page
 _FONTS = ["system-ui", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif"]
 
 
-def launch(demo: Demo, host: str | None = None, port: int | None = None) -> gr.Blocks:
+def launch(
+    demo: Demo, host: str | None = None, port: int | None = None, open_browser: bool = False
+) -> gr.Blocks:
     """Start serving, and return at once. What is None is left to Gradio's environment variables."""
     os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
     demo.compare("你好")  # loads jieba's dictionary before a visitor has to wait for it
@@ -23,6 +25,7 @@ def launch(demo: Demo, host: str | None = None, port: int | None = None) -> gr.B
     blocks.launch(
         server_name=host,
         server_port=port,
+        inbrowser=open_browser,
         theme=theme.set(body_text_color_subdued="*neutral_500"),
         css_paths=Path(__file__).with_name("page.css"),
         footer_links=["api"],

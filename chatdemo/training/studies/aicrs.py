@@ -1,0 +1,63 @@
+"""What does each part of AICRS add?"""
+
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from chatdemo.evaluation.intervals import Table, estimate
+from chatdemo.models.ablations import BiGruAicrs, CrossAttentionAicrs, ResidualAicrs, WholeAicrs
+from chatdemo.models.aicrs import Aicrs
+from chatdemo.models.layers import device_of, pad
+from chatdemo.training.aicrs import Match, context_length, dialogue_matches, rank_among_ten
+from chatdemo.training.loop import fit
+from chatdemo.training.run import Figures, Run
+from chatdemo.training.studies import record
+
+_VARIANTS = {
+    "BiGRU alone": BiGruAicrs,
+    "+ cross-attention": CrossAttentionAicrs,
+    "+ self-attention, residual": ResidualAicrs,
+    "+ self-attention, highway": WholeAicrs,
+}
+
+
+def _loss(model: Aicrs, batch: list[Match]) -> Tensor:
+    """The paper's: each context with its own reply, and with one drawn at random."""
+    device, size = device_of(model), len(batch)
+    context = model.encode(pad([match.context for match in batch], device), is_context=True)
+    replies = model.encode(pad([match.reply for match in batch], device), is_context=False)
+    rows = torch.arange(size, device=device)
+    scores = model.match(context.take(rows.repeat(2)), replies.take(torch.cat([rows, rows.roll(1)])))
+    return F.binary_cross_entropy_with_logits(
+        scores.float(), F.pad(torch.ones(size, device=device), (0, size))
+    )
+
+
+def study_aicrs(run: Run) -> Figures:
+    models = {
+        name: run.load("aicrs_encoder", variant(len(run.vocabulary()), run.preset.aicrs))
+        for name, variant in _VARIANTS.items()
+    }
+    any_model = models["BiGRU alone"]
+    train = dialogue_matches(any_model, run.groups("corpus", "dialogues-train").groups)
+    dialogues = run.groups("corpus", "dialogues-test").groups[: run.preset.validation_size]
+    test = [dialogue_matches(any_model, [turns])[-1] for turns in dialogues]
+    table: Table = {}
+    for name, model in models.items():
+        fit(
+            run,
+            model,
+            run.preset.study_aicrs,
+            lambda _: train,
+            partial(_loss, model),
+            context_length,
+            part=name,
+        )
+        results = rank_among_ten(model, test)
+        table[name] = {
+            measure: estimate([result[measure] for result in results])
+            for measure in ("R10@1", "R10@2", "R10@5", "MRR")
+        }
+    return record(run, {"AICRS's ablations, on LCCC": table})

@@ -1,0 +1,107 @@
+"""EC-GAN against a plain seq2seq, an emotion embedding and ECM, all decoded greedily."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from random import Random
+
+import torch
+from torch import Tensor
+
+from chatdemo.emotions import EMOTIONS, HIDDEN, OTHER
+from chatdemo.evaluation.generation import per_character_perplexity
+from chatdemo.evaluation.intervals import Table, estimate
+from chatdemo.evaluation.measures import variety
+from chatdemo.models.ecgan import EmotionGenerator
+from chatdemo.models.ecm import Ecm
+from chatdemo.models.layers import device_of, pad
+from chatdemo.text.vocabulary import EMOTIVE, UNK
+from chatdemo.training.classifier import classify, load_classifier
+from chatdemo.training.ecgan import emotional_examples, log_probs, warm_start
+from chatdemo.training.loop import fit
+from chatdemo.training.pairs import Pair, all_pairs, greedy, likelihood_loss, measure, message_length, tensors
+from chatdemo.training.rows import held_out_pairs
+from chatdemo.training.run import Figures, Run
+from chatdemo.training.studies import record
+from chatdemo.training.studies.judge import load_judge
+
+_MESSAGES = 200
+
+
+def emotion_words(pairs: Sequence[Pair]) -> list[int]:
+    """Stands in for ECM's lexicon: the words with most of their uses in one emotion other than neutral."""
+    uses = Counter((token, pair.emotion) for pair in pairs if pair.emotion != HIDDEN for token in pair.reply)
+    totals = Counter(token for token, _ in uses.elements())
+    return [token for (token, emotion), n in uses.items() if emotion != OTHER and n > 0.6 * totals[token] + 3]
+
+
+def _untold(pairs: Sequence[Pair]) -> list[Pair]:
+    return [pair._replace(emotion=HIDDEN) for pair in pairs]
+
+
+def _ecm_loss(model: Ecm, batch: list[Pair]) -> Tensor:
+    device = device_of(model)
+    scores, left = model.follow(
+        *tensors(batch, device), torch.tensor([p.emotion for p in batch], device=device)
+    )
+    return (left.sum() - scores.sum()) / sum(len(pair.reply) + 1 for pair in batch)
+
+
+@torch.no_grad()
+def _replies(model: EmotionGenerator | Ecm, pairs: list[Pair]) -> list[list[int]]:
+    source = pad([pair.message for pair in pairs], device_of(model))
+    state, memory = model.start(source, source.new_tensor([pair.emotion for pair in pairs]))
+    step = model.step if isinstance(model, Ecm) else model.core.step
+    return [reply or [UNK] for reply in greedy(partial(step, memory=memory), state, pairs)]
+
+
+def study_emotion(run: Run) -> Figures:
+    vocabulary, config, draw = run.vocabulary(), run.preset.generator, emotional_examples(run)
+    plain = EmotionGenerator(len(vocabulary), config)
+    ecm = Ecm(len(vocabulary), config, emotion_words(draw(Random(0))))
+    warm_start(run, plain.core)
+    warm_start(run, ecm.core)
+    loss = partial(likelihood_loss, partial(log_probs, plain))
+    fit(
+        run,
+        plain,
+        run.preset.likelihood,
+        lambda rng: _untold(draw(rng)),
+        loss,
+        message_length,
+        part="seq2seq",
+    )
+    fit(run, ecm, run.preset.likelihood, draw, partial(_ecm_loss, ecm), message_length, part="ECM")
+    models: dict[str, EmotionGenerator | Ecm] = {
+        "seq2seq": plain,
+        "emotion embedding": run.load("likelihood", EmotionGenerator(len(vocabulary), config)),
+        "ECM": ecm,
+        "EC-GAN": run.load("adversarial", EmotionGenerator(len(vocabulary), config)),
+    }
+
+    openings = all_pairs(turns[:2] for turns in run.groups("corpus", "dialogues-test").groups[:_MESSAGES])
+    requests = [
+        Pair(p.message, [], EMOTIVE, emotion) for p in openings for emotion in range(1, len(EMOTIONS))
+    ]
+    written, judge = held_out_pairs(run, "test", range(len(EMOTIONS))), load_judge(run)
+    table: Table = {}
+    for name, model in models.items():
+        told = _untold if model is plain else list
+        replies = _replies(model, told(requests))
+        words = [vocabulary.words(reply) for reply in replies]
+        verdicts = {
+            "judge": judge(["".join(reply) for reply in words]),
+            "reward classifier": classify(load_classifier(run), replies),
+        }
+        scored = measure(partial(log_probs, model), told(written), vocabulary)
+        table[name] = {
+            **{
+                f"emotion by the {source}": estimate(
+                    [a == b.emotion for a, b in zip(labels, requests, strict=True)]
+                )
+                for source, labels in verdicts.items()
+            },
+            "everyday perplexity": estimate(scored, per_character_perplexity),
+            **variety(words),
+        }
+    return record(run, {"Emotional generators, on LCCC messages": table})

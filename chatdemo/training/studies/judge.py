@@ -1,0 +1,46 @@
+"""Stage `judge`: BERT learns emotions from NLPCC's sentences, and never from the everyday set."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from chatdemo.emotions import EMOTIONS
+from chatdemo.evaluation.classification import accuracy, mean_recall
+from chatdemo.models.judge import EmotionJudge
+from chatdemo.training.classifier import load_sentences
+from chatdemo.training.loop import fit, predict
+from chatdemo.training.run import Figures, Run
+
+Judge = Callable[[Sequence[str]], list[int]]
+
+
+def _verdicts(model: EmotionJudge, texts: Sequence[str]) -> list[int]:
+    return predict(texts, lambda batch: model(batch).argmax(-1), len, size=64).tolist()
+
+
+def load_judge(run: Run) -> Judge:
+    return partial(_verdicts, run.load("judge", EmotionJudge(run.preset.judge)))
+
+
+def judge(run: Run) -> Figures:
+    model, vocabulary = EmotionJudge(run.preset.judge), run.vocabulary()
+    train, valid = (
+        [("".join(vocabulary.words(tokens)), label) for tokens, label in load_sentences(run, split)]
+        for split in ("train", "valid")
+    )
+    # With the class frequencies added in training only, a rare emotion is judged like a common one.
+    counts = Counter(label for _, label in train)
+    prior = torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=run.device).log()
+
+    def loss(batch: list[tuple[str, int]]) -> Tensor:
+        labels = torch.tensor([label for _, label in batch], device=run.device)
+        return F.cross_entropy(model([text for text, _ in batch]) + prior, labels)
+
+    fit(run, model, run.preset.judging, lambda _: train, loss, lambda example: len(example[0]))
+    run.save_weights(model.state_dict())
+    predicted, truth = _verdicts(model, [text for text, _ in valid]), [label for _, label in valid]
+    return {"NLPCC accuracy": accuracy(predicted, truth), "NLPCC mean recall": mean_recall(predicted, truth)}

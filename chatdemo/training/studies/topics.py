@@ -1,0 +1,60 @@
+"""Do topics help the seq2seq, and does stopping on BLEU beat stopping on loss?"""
+
+from dataclasses import replace
+from functools import partial
+
+import torch
+
+from chatdemo.emotions import OTHER
+from chatdemo.evaluation.generation import per_character_perplexity
+from chatdemo.evaluation.intervals import Estimate, Table, estimate
+from chatdemo.evaluation.measures import bleu_estimate, variety
+from chatdemo.models.topic import TopicSeq2Seq
+from chatdemo.training.pairs import Pair, measure, perplexity, scorer
+from chatdemo.training.rows import held_out_pairs
+from chatdemo.training.run import Figures, Run
+from chatdemo.training.studies import record
+from chatdemo.training.topic import fit_stage_three, greedy_bleu, greedy_replies, new_model
+
+
+def study_topics(run: Run) -> Figures:
+    vocabulary, test = run.vocabulary(), held_out_pairs(run, "test", [OTHER])
+    references = ["".join(vocabulary.words(pair.reply)) for pair in test]
+    short = replace(run, preset=replace(run.preset, topic=run.preset.study_topics))
+
+    def low_loss(model: TopicSeq2Seq, pairs: list[Pair]) -> float:
+        return -perplexity(scorer(model), pairs, vocabulary)
+
+    def measures(model: TopicSeq2Seq) -> dict[str, Estimate]:
+        replies = [vocabulary.words(reply) for reply in greedy_replies(model, test)]
+        return {
+            "perplexity": estimate(measure(scorer(model), test, vocabulary), per_character_perplexity),
+            "BLEU-3": bleu_estimate(["".join(words) for words in replies], references, 3),
+            **variety(replies),
+        }
+
+    bleu = partial(greedy_bleu, vocabulary)
+    table: Table = {}
+    for name, topics, score in (
+        ("topics on, stopped on BLEU-3", True, bleu),
+        ("topics on, stopped on loss", True, low_loss),
+        ("topics off, stopped on BLEU-3", False, bleu),
+    ):
+        model = run.load("autoencoder", new_model(run))
+        model.core.condition_weight.requires_grad_(topics)  # they start at zero
+        fit_stage_three(short, model, score, name)
+        table[name] = measures(model)
+
+    model = run.load("topic", new_model(run))
+    usual = greedy_replies(model, test)
+    steered = {
+        "switched off": greedy_replies(model, test, torch.zeros_like),
+        "borrowed from another message": greedy_replies(model, test, lambda t: t.roll(len(t) // 2, 0)),
+    }
+    changes = {
+        name: {"replies that change": estimate([a != b for a, b in zip(usual, replies, strict=True)])}
+        for name, replies in steered.items()
+    }
+    return record(
+        run, {"Topics and stopping, on everyday messages": table, "Changing the topic vector": changes}
+    )
