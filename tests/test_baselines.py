@@ -26,7 +26,7 @@ def test_an_ablation_uses_only_its_parts(variant, unused):
     model = variant(20, AicrsConfig(8, 4, 8, 10, 10))
     model(torch.tensor([[10, 11, 12]]), torch.tensor([[12, 13]])).sum().backward()
     idle = {name.split(".")[0] for name, weight in model.named_parameters() if weight.grad is None}
-    assert idle == unused | {"salience"}
+    assert idle == unused | {"salience", "rarity", "recency", "bag_scale"}
     sees_the_other_side = model.compare[0].weight.grad[:, 8:].any()
     assert sees_the_other_side == (variant is not BiGruAicrs)
 

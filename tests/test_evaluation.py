@@ -65,7 +65,7 @@ def corpus(everyday_sample):
 
 @pytest.fixture
 def studied(run, tmp_path):
-    """The run with every study done. Everyday replies stand in for NLPCC, and a random BERT for the real one."""
+    """Every study done, on everyday replies in place of NLPCC and with a random BERT."""
     letters = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"我你好真太了气难"]
     BertTokenizer(vocab={letter: i for i, letter in enumerate(letters)}).save_pretrained(tmp_path / "bert")
     config = BertConfig(

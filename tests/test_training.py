@@ -35,9 +35,6 @@ def test_stage_three_leaves_the_frozen_weights_as_they_were(run):
     changed = {name for name in before if not torch.equal(before[name], after[name])}
     frozen = {name for name in before if name.startswith(("core.encoder.", "autoencoder."))}
     assert frozen and changed == set(before) - frozen
-    assert torch.equal(
-        after["core.encoder.embedding.weight"], run.weights("seq2seq_everyday")["encoder.embedding.weight"]
-    )
 
 
 def test_a_killed_stage_resumes_and_ends_with_the_same_weights(run, monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from chatdemo.text.tokens import detokenise
 from chatdemo.text.vocabulary import BOS, EOS, SPECIALS, Vocabulary
 
 _PAUSES, _ENDINGS = "，、：；", "。！？…"
-_DULL = 2.0  # what an echo or a generic reply loses, in nats a token
+_DULL = 2.0  # what an echo, a stutter or a generic reply loses, in nats a token
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Writer:
             replies = [hypothesis.tokens for hypothesis in hypotheses]
             informed, blank = (self._mean_log_probs(replies, state, memory, register, row) for row in (0, 1))
             dull = [
-                _echoes(text, message) or is_generic(text, ids)
+                _echoes(text, message) or is_generic(text, ids) or _stutters(self._vocabulary.words(ids))
                 for text, ids in zip(texts, replies, strict=True)
             ]
             scores = (informed - decoding.mutual_information * blank - _DULL * torch.tensor(dull)).tolist()
@@ -147,3 +147,8 @@ def _echoes(reply: str, message: str) -> bool:
     """The reply is part of the message, or the message and little else."""
     reply, message = gist(reply), gist(message)
     return reply in message or (message in reply and len(reply) <= len(message) + 2)
+
+
+def _stutters(words: list[str]) -> bool:
+    """A word runs into itself, as in 电车 车. One character twice (歇 歇) is good Chinese."""
+    return any(len(a + b) > 2 and (a.endswith(b) or b.startswith(a)) for a, b in pairwise(words))

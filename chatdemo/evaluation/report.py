@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -30,17 +31,18 @@ def build_report(
 ) -> dict[str, Any]:
     test = corpus.dialogues["test"]
     pairs = [(turns[0], turns[1]) for turns in test]
+    every_pair = [pair for turns in test for pair in pairwise(turns)]
     real_messages = [message for message, _ in pairs]
     judgements = load_judgements()
     fresh, real = answer_all(demo, messages), answer_all(demo, real_messages[:_JUDGED])
     classifiers: Classifiers = {"reward classifier": partial(reward_classifier, demo)}
-    perplexities = {"topic seq2seq": perplexity_measures(demo, pairs)}
+    perplexities = {"topic seq2seq": perplexity_measures(demo, every_pair)}
     if studies:
         fresh["EC-GAN, likelihood only"] = [
             (text, studies.earlier.ecgan.reply(text).text) for text in messages
         ]
         classifiers = {"judge": studies.judge, **classifiers}
-        perplexities["before the everyday set"] = perplexity_measures(studies.earlier, pairs)
+        perplexities["before the everyday set"] = perplexity_measures(studies.earlier, every_pair)
     control = partial(control_table, classifiers=classifiers, messages=real_messages[:_CONTROLLED])
     tables = {
         "Good replies to fresh everyday messages": judged_table(fresh, judgements),

@@ -11,7 +11,7 @@ from chatdemo.text.vocabulary import PAD
 
 
 class WholeAicrs(Aicrs):
-    """Without the added cosine, which would hide what the paper's parts contribute."""
+    """Without the added similarity, which would hide what the paper's parts contribute."""
 
     def match(self, context: Side, reply: Side) -> Tensor:
         return self._head(context, reply)

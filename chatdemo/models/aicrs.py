@@ -1,8 +1,9 @@
 """AICRS (Si and Kong): does this reply fit this conversation?
 
 Two additions help on small corpora: each word is told whether the other side holds it too, and
-the cosine of the two sides' pooled encodings is added to the score. That cosine can be trained
-against a whole batch of wrong replies at almost no cost.
+the similarity of the two sides' summaries is added to the score. A summary is a pooled encoding
+beside a weighted bag of words. It can be trained against a whole batch of wrong replies at
+almost no cost.
 """
 
 from collections.abc import Sequence
@@ -35,7 +36,7 @@ class Side(NamedTuple):
 
     tokens: Tensor  # (B, S)
     states: Tensor  # (B, S, 2 * hidden)
-    summary: Tensor  # (B, D), of unit length
+    summary: Tensor  # (B, D + V): the dot product of two is a sum of two cosines
 
     def take(self, rows: Tensor) -> "Side":
         return Side(*(part.index_select(0, rows) for part in self))
@@ -56,6 +57,9 @@ class Aicrs(nn.Module):
         nn.init.normal_(self.age.weight, std=0.05)
         self.encoder = nn.GRU(config.embedding, config.hidden, bidirectional=True)
         self.salience = nn.Linear(width, 1)
+        self.rarity = nn.Parameter(torch.ones(vocabulary_size))  # training starts it at the IDF
+        self.recency = nn.Parameter(torch.tensor([1.0, 1.0, 0.7, 0.5]))  # by age
+        self.bag_scale = nn.Parameter(torch.tensor(0.7))
         self.compare = nn.Sequential(nn.Linear(4 * width + 1, matching), nn.ReLU())
         self.self_attention = nn.MultiheadAttention(matching, config.heads, batch_first=True)
         self.gate = nn.Linear(2 * matching, matching)
@@ -70,8 +74,10 @@ class Aicrs(nn.Module):
         words = self.dropout(self.embedding(tokens))
         states = run_gru(self.encoder, words + self.age(age), mask)
         weights = masked_softmax(self.salience(states).squeeze(-1), mask)
-        summary = (weights[..., None] * torch.cat([states, words], -1)).sum(1)
-        return Side(tokens, states, F.normalize(summary, dim=-1))
+        pooled = (weights[..., None] * torch.cat([states, words], -1)).sum(1)
+        worth = self.rarity[tokens] * self.recency[age] * (tokens > SEP)
+        bag = worth.new_zeros(len(tokens), len(self.rarity)).scatter_add(1, tokens, worth)
+        return Side(tokens, states, torch.cat([F.normalize(pooled), self.bag_scale * F.normalize(bag)], -1))
 
     def match(self, context: Side, reply: Side) -> Tensor:
         """(B): the log-odds that each reply fits its context."""

@@ -84,6 +84,9 @@ def aicrs_encoder(run: Run) -> Figures:
     model = Aicrs(len(run.vocabulary()), run.preset.aicrs)
     run.initialise(model.embedding)
     matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
+    holders = torch.tensor([token for match in matches for token in set(match.reply)])
+    idf = (len(matches) / (1 + holders.bincount(minlength=len(model.rarity)))).log()
+    model.rarity.data = idf / idf.mean()
     fit(run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), context_length)
     return _finish(run, model)
 

@@ -26,7 +26,7 @@ def text_length(example: Labelled) -> int:
 
 
 def classification_loss(model: nn.Module, batch: list[Labelled], prior: Tensor | float = 0.0) -> Tensor:
-    """`prior` is added to the logits in training only, so the model need not learn class frequencies."""
+    """`prior` is added to the logits in training only, which favours the rarer classes."""
     device = device_of(model)
     logits = model(pad([tokens[-MAX_TOKENS:] for tokens, _ in batch], device)) + prior
     return F.cross_entropy(
@@ -63,14 +63,14 @@ def fit_classifier(run: Run, model: nn.Module, part: str = "") -> None:
     disturb = disturber(run.vocabulary())
 
     def examples(rng: Random) -> list[Labelled]:
-        # The everyday replies are many and easy: a third of them an epoch is plenty.
+        # The everyday replies are many and easy: a sixth of them an epoch is plenty.
         return [
             (disturb(tokens, rng), label)
-            for tokens, label in written + rng.sample(replies, len(replies) // 3)
+            for tokens, label in written + rng.sample(replies, len(replies) // 6)
         ]
 
     counts = Counter(label for _, label in examples(Random(0)))
-    prior = 0.7 * torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=run.device).log()
+    prior = 0.2 * torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=run.device).log()
     fit(
         run,
         model,

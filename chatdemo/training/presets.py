@@ -53,8 +53,8 @@ class Preset(Architecture):
     validation_size: int = 2000
     judge: JudgeConfig = field(default_factory=JudgeConfig)
     judging: Schedule = Schedule(1, 32, 1e-4)
-    study_topics: Schedule = Schedule(4, 128, 1.5e-3, max_batches=150)
-    study_aicrs: Schedule = Schedule(1, 64, 2e-3, max_batches=500)
+    study_topics: Schedule = Schedule(4, 128, 1.5e-3, max_batches=75)
+    study_aicrs: Schedule = Schedule(1, 64, 2e-3, max_batches=400)
 
 
 DEFAULT = Preset(
@@ -63,20 +63,20 @@ DEFAULT = Preset(
     word2vec=Word2VecSettings(size=192, epochs=5),
     seq2seq=Seq2SeqConfig(embedding=192, hidden=256, attention=96),
     topics=TopicConfig(),
-    aicrs=AicrsConfig(embedding=192, hidden=96, matching=64, context_length=48, reply_length=30),
+    aicrs=AicrsConfig(embedding=192, hidden=96, matching=64, context_length=72, reply_length=30),
     generator=Seq2SeqConfig(embedding=192, hidden=256, attention=96),
-    classifier=ClassifierConfig(embedding=128, filters=64, hidden=64),
-    content=ClassifierConfig(embedding=32, filters=32, hidden=32),
+    classifier=ClassifierConfig(embedding=192, filters=64, hidden=64, dropout=0.4),
+    content=ClassifierConfig(embedding=48, filters=64, hidden=64, dropout=0.1),
     seq2seq_chat=Schedule(3, 128, 3e-3),
     seq2seq_everyday=Schedule(6, 128, 3e-3),
     autoencoder=Schedule(10, 256, 1e-2),
     topic=Schedule(3, 128, 1.5e-3),
     aicrs_encoder=Schedule(2, 256, 3e-3),
-    aicrs_chat=Schedule(1, 64, 1.5e-3, max_batches=1500),
-    aicrs_everyday=Schedule(3, 64, 1.5e-3),
-    classification=Schedule(3, 64, 2e-3),
+    aicrs_chat=Schedule(1, 64, 1.5e-3, max_batches=1000),
+    aicrs_everyday=Schedule(2, 64, 1.5e-3),
+    classification=Schedule(4, 128, 4e-3),
     likelihood=Schedule(2, 128, 2e-3),
-    discrimination=Schedule(1, 128, 3e-3),
+    discrimination=Schedule(3, 128, 5e-3),
     adversarial=Schedule(1, 64, 2e-4, max_batches=150),
     rollouts=2,
 )

@@ -20,8 +20,8 @@ from chatdemo.training.rows import held_out_pairs, mixture
 from chatdemo.training.run import Figures, Run
 from chatdemo.training.seq2seq import both_perplexities
 
-_SPARSITY = 15.0
-_NEUTRAL_ONLY = (2, 0, 0, 0, 0, 0)
+_SPARSITY = 25.0
+_CHAT_WEIGHT = 0.3  # going this far back towards the weights before fine-tuning undoes much forgetting
 
 
 def new_model(run: Run) -> TopicSeq2Seq:
@@ -48,9 +48,10 @@ def fit_autoencoder(run: Run, network: SparseAutoencoder, states: Tensor, schedu
 
 def autoencoder(run: Run) -> Figures:
     model = new_model(run)
-    model.core.start_from(run.weights("seq2seq_everyday"))
+    before, after = run.weights("seq2seq_chat"), run.weights("seq2seq_everyday")
+    model.core.start_from({name: weight.lerp(before[name], _CHAT_WEIGHT) for name, weight in after.items()})
     chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    messages = [pair.message for pair in mixture(run, _NEUTRAL_ONLY, chat, chat_share=0.5)(Random(0))]
+    messages = [pair.message for pair in mixture(run, [2], chat, chat_share=0.5)(Random(0))]
     states = predict(messages, lambda batch: model.core.encoder(pad(batch, run.device)).cell, len)
     fit_autoencoder(run, model.autoencoder, states, run.preset.autoencoder)
     run.save_weights(model.state_dict())
@@ -70,7 +71,8 @@ def fit_stage_three(
     """Keeps the epoch that scores highest on the everyday set's validation pairs."""
     model.freeze_for_stage_three()
     chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    examples = mixture(run, _NEUTRAL_ONLY, chat, chat_share=0.3)
+    # Mostly real chat: the stage before has learnt the everyday set, and forgotten some of that.
+    examples = mixture(run, [1], chat, chat_share=2.5)
     validate = partial(score, model, held_out_pairs(run, "valid", [OTHER]))
     loss = partial(likelihood_loss, scorer(model))
     fit(run, model, run.preset.topic, examples, loss, message_length, validate, part)
