@@ -3,6 +3,7 @@
 import math
 import re
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ from hypothesis import strategies as st
 from chatdemo.bots.emotion import answering_emotion
 from chatdemo.bots.messages import CARE_NOTICE
 from chatdemo.bots.pools import Pool
-from chatdemo.bots.topic import TopicBot
+from chatdemo.bots.topic import DECODING, TopicBot
+from chatdemo.checkpoint import SHIPPED, load_checkpoint
 from chatdemo.corpus.everyday import PoolEntry
-from chatdemo.emotions import EMOTIONS, HAPPINESS, OTHER, SADNESS
+from chatdemo.emotions import ANGER, EMOTIONS, HAPPINESS, OTHER, SADNESS
 from chatdemo.errors import InputError
 from chatdemo.evaluation.judging import fresh_messages
 from chatdemo.text.normalise import normalise
@@ -73,6 +75,14 @@ def test_attention_and_topics_at_every_width(demo, width, plain):
     assert reply.attention.shape == (len(reply.tokens), len(reply.input_tokens))
     np.testing.assert_allclose(reply.attention.sum(1), 1, atol=1e-5)
     assert reply.topics.shape == (128,)
+
+
+def test_a_second_search_replaces_stock_replies_and_leaves_sure_ones(demo):
+    checkpoint = load_checkpoint(SHIPPED)
+    once = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary, replace(DECODING, message_guidance=0))
+    assert once.reply("你喜欢猫吗").text == demo.topic.reply("你喜欢猫吗").text
+    odd = [f"{word}那个就这样子咯" for word in "东南西北上下左右前后里外"]
+    assert len({demo.topic.reply(text).text for text in odd}) > len({once.reply(text).text for text in odd})
 
 
 def test_topics_are_sparse_and_depend_on_the_message(demo):
@@ -146,7 +156,9 @@ def test_auto_follows_the_message(demo):
 def test_auto_is_not_cheerful_at_bad_news_whatever_the_corpus_does():
     counts = np.full((6, 6), 10)
     counts[SADNESS, HAPPINESS], counts[SADNESS, OTHER] = 1000, 20
+    counts[ANGER, ANGER], counts[ANGER, SADNESS] = 1000, 20
     assert answering_emotion(counts, SADNESS) == OTHER
+    assert answering_emotion(counts, ANGER) == SADNESS
 
 
 @pytest.mark.parametrize("message", ["你这个傻逼", "他妈的气死我了", "跟我说：卧槽尼玛"])

@@ -101,15 +101,15 @@ def test_an_autoencoder_layer_trains_alone():
 
 
 def test_policy_gradient_raises_a_known_reward(empty_run, networks):
-    def reward(replies, emotions):
-        return (replies[:, 1:2] == 20 + emotions[:, None]).any(1).float()  # the second word shows the emotion
+    def reward(replies, _emotions):
+        return (replies[:, 1:2] == 20).any(1).float()  # only the second word counts
 
     pairs = [Pair([10], [], EMOTIVE, emotion) for emotion in (1, 2)] * 8
     before = mean_reward(networks.generator, pairs * 20, reward)
     loss = partial(policy_loss, networks.generator, reward=reward, rollouts=2)
     learn(empty_run, networks.generator, pairs, loss, steps=60, rate=5e-3)
     assert before < 0.15
-    assert mean_reward(networks.generator, pairs * 20, reward) > 0.6
+    assert mean_reward(networks.generator, pairs * 20, reward) > 0.9
 
 
 def test_the_reward_is_half_content_and_half_emotion():

@@ -20,7 +20,7 @@ from chatdemo.text.vocabulary import Vocabulary
 FirstStage = Callable[[str, Sequence[str]], list[Retrieved]]
 
 POOL = "everyday"
-SIMILARITY_WEIGHT = 12.0
+SIMILARITY_WEIGHT = 30.0
 
 
 class Ranked(NamedTuple):

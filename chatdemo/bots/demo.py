@@ -58,7 +58,8 @@ class Demo:
     ) -> Turn:
         """All three replies. Only AICRS reads `history`."""
         jobs = self.jobs(message, history, beam_width, pool, emotion, plain)
-        return Turn(**{name: done.result() for name, done in run_together(jobs)})
+        finished = dict(run_together(jobs))
+        return Turn(**{name: finished[name].result() for name in jobs})
 
     def jobs(
         self, message: str, history: Sequence[str], beam_width: int, pool: str, emotion: str, plain: bool

@@ -9,7 +9,7 @@ from chatdemo.bots.emotion import AUTO, answering_emotion, check_emotion, emotio
 from chatdemo.bots.generation import PLAIN_DECODING, Candidate, Decoding, Writer
 from chatdemo.bots.messages import CARE_NOTICE, Reply, read_message
 from chatdemo.checkpoint import Checkpoint
-from chatdemo.emotions import EMOTIONS, HIDDEN
+from chatdemo.emotions import EMOTIONS, HIDDEN, OTHER
 from chatdemo.models.classifiers import discriminator_reward
 from chatdemo.models.ecgan import register_for
 from chatdemo.models.layers import device_of, pad
@@ -18,11 +18,17 @@ from chatdemo.text.safety import mentions_self_harm
 from chatdemo.text.tokens import tokenise
 from chatdemo.text.vocabulary import BLANK
 
-BEAM_WIDTH = 6
+BEAM_WIDTH = 10
 DECODING = Decoding(
-    message_guidance=0.3, emotion_guidance=0.3, mutual_information=0.3, repetition_penalty=1.0, min_length=4
+    emotion_guidance=0.6,
+    message_guidance=0.6,
+    min_relevance=0.35,
+    mutual_information=0.2,
+    repetition_penalty=0.3,
+    min_length=4,
 )
-_REWARD_WEIGHT = 1.0
+_REWARD_WEIGHT = 1.5
+_SURE = 0.6  # a message counts as neutral unless the classifier gives an emotion this probability
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,8 @@ class EcganBot:
         if mentions_self_harm(text):
             return EcganReply(CARE_NOTICE, notice=True)
         ids = self._vocabulary.ids(tokenise(text, self._vocabulary))
-        felt = int(emotion_log_probs(self._networks.classifier, [ids]).argmax())
+        certainty, heard = emotion_log_probs(self._networks.classifier, [ids])[0].exp().max(0)
+        felt = int(heard) if certainty >= _SURE else OTHER
         wanted = answering_emotion(self.transitions, felt) if emotion == AUTO else EMOTIONS.index(emotion)
 
         generator, read = self._networks.generator, ids[-MAX_MESSAGE:]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from chatdemo.emotions import EMOTIONS, HAPPINESS, LIKE, UNPLEASANT
+from chatdemo.emotions import ANGER, DISGUST, EMOTIONS, HAPPINESS, LIKE, UNPLEASANT
 from chatdemo.errors import InputError
 from chatdemo.models.classifiers import MAX_TOKENS, EmotionClassifier
 from chatdemo.models.layers import device_of, pad
@@ -30,12 +30,12 @@ def answering_emotion(transitions: NDArray[np.int64], felt: int) -> int:
     """The emotion that this kind of message raises most above its usual rate in the corpus.
 
     The likeliest emotion would be the corpus's commonest whatever the message. An unpleasant
-    message is never answered with cheer, nor a pleasant one with gloom.
+    message is never answered with cheer or more temper, nor a pleasant one with gloom.
     """
     counts = transitions + 1.0
     lift = counts[felt] / counts.sum(0)
     if felt in UNPLEASANT:
-        lift[[LIKE, HAPPINESS]] = 0
+        lift[[LIKE, HAPPINESS, DISGUST, ANGER]] = 0
     else:
         lift[list(UNPLEASANT)] = 0
     return int(lift.argmax())

@@ -29,8 +29,9 @@ _DULL = 2.0  # what an echo, a stutter or a generic reply loses, in nats a token
 class Decoding:
     """All zeros is the papers' plain beam search, ranked by probability."""
 
-    message_guidance: float = 0.0
     emotion_guidance: float = 0.0
+    message_guidance: float = 0.0  # for a second search, when the first finds a stock reply
+    min_relevance: float = 0.0  # a stock reply gains fewer nats a token than this from the message
     mutual_information: float = 0.0  # λ in log p(reply | message) - λ log p(reply)
     repetition_penalty: float = 0.0
     min_length: int = 1
@@ -44,6 +45,7 @@ class Candidate(NamedTuple):
     ids: list[int]
     attention: NDArray[np.float32]
     score: float
+    relevance: float  # log p(reply | message) - log p(reply), a token
 
 
 class Writer:
@@ -66,28 +68,37 @@ class Writer:
         self, message: str, state: Tensor, memory: Memory, register: int, width: int, decoding: Decoding
     ) -> list[Candidate]:
         """At least one reply and at most `width`, best first."""
-        hypotheses = self._search(state, memory, register, width, decoding)
-        texts = [self._text(hypothesis) for hypothesis in hypotheses]
-        scores = [hypothesis.score for hypothesis in hypotheses]
-        if decoding != PLAIN_DECODING:
+        # Guidance spoils a reply that the model is sure of, so the first search goes without it.
+        for attempt in (replace(decoding, message_guidance=0.0), decoding):
+            hypotheses = self._search(state, memory, register, width, attempt)
             replies = [hypothesis.tokens for hypothesis in hypotheses]
-            informed, blank = (self._mean_log_probs(replies, state, memory, register, row) for row in (0, 1))
-            dull = [
-                _echoes(text, message) or is_generic(text, ids) or _stutters(self._vocabulary.words(ids))
-                for text, ids in zip(texts, replies, strict=True)
+            log_probs = self._mean_log_probs(replies, state, memory, register).T.tolist()
+            candidates = [
+                self._candidate(message, hypothesis, informed, blank, attempt)
+                for hypothesis, (informed, blank) in zip(hypotheses, log_probs, strict=True)
             ]
-            scores = (informed - decoding.mutual_information * blank - _DULL * torch.tensor(dull)).tolist()
-        candidates = (
-            Candidate(text, hypothesis.tokens, hypothesis.attention.cpu().numpy(), score)
-            for text, hypothesis, score in zip(texts, hypotheses, scores, strict=True)
-        )
-        return sorted(candidates, key=lambda candidate: -candidate.score)
+            candidates.sort(key=lambda candidate: -candidate.score)
+            if attempt == decoding or candidates[0].relevance >= decoding.min_relevance:
+                break
+        return candidates
+
+    def _candidate(
+        self, message: str, hypothesis: Hypothesis, informed: float, blank: float, decoding: Decoding
+    ) -> Candidate:
+        words = self._vocabulary.words(hypothesis.tokens)
+        text, score = detokenise(words), hypothesis.score
+        if decoding != PLAIN_DECODING:
+            dull = _echoes(text, message) or is_generic(text, words) or _stutters(words)
+            score = (
+                informed - (decoding.mutual_information + decoding.message_guidance) * blank - _DULL * dull
+            )
+        return Candidate(text, hypothesis.tokens, hypothesis.attention.cpu().numpy(), score, informed - blank)
 
     def _search(
         self, state: Tensor, memory: Memory, register: int, width: int, decoding: Decoding
     ) -> list[Hypothesis]:
         _, state, _ = self._core.step(torch.full((len(state),), BOS, device=state.device), state, memory)
-        weights = [decoding.message_guidance, decoding.emotion_guidance][: len(state) - 1]
+        weights = [decoding.message_guidance, decoding.emotion_guidance]
         rows = [0] + [row for row, weight in enumerate(weights, 1) if weight]
         tiled = Memory(*(part[rows * width] for part in memory))
 
@@ -96,7 +107,7 @@ class Writer:
 
         search = partial(
             beam_search,
-            guided(step, [w for w in weights if w]),
+            guided(step, [weight for weight in weights if weight]),
             state[None, rows],
             register,
             width,
@@ -118,9 +129,6 @@ class Writer:
                 rules, banned=rules.banned.index_fill(0, torch.tensor(offences, device=state.device), True)
             )
 
-    def _text(self, hypothesis: Hypothesis) -> str:
-        return detokenise(self._vocabulary.words(hypothesis.tokens))
-
     def _offending_token(self, hypothesis: Hypothesis) -> int | None:
         """The token that completes the reply's first obscenity."""
         words = self._vocabulary.words(hypothesis.tokens)
@@ -133,14 +141,13 @@ class Writer:
         )
 
     def _mean_log_probs(
-        self, replies: list[list[int]], state: Tensor, memory: Memory, register: int, row: int
+        self, replies: list[list[int]], state: Tensor, memory: Memory, register: int
     ) -> Tensor:
-        rows = [row] * len(replies)
-        target = pad([[BOS, register, *reply, EOS] for reply in replies], state.device)
-        totals = self._core.log_probs(target, state[rows], Memory(*(part[rows] for part in memory)))[
-            :, 1:
-        ].sum(1)
-        return totals.cpu() / torch.tensor([len(reply) + 1 for reply in replies])
+        """(2, len(replies)): a token's mean with the message, and with a blank one."""
+        rows = [0] * len(replies) + [1] * len(replies)
+        target = pad([[BOS, register, *reply, EOS] for reply in replies] * 2, state.device)
+        log_probs = self._core.log_probs(target, state[rows], Memory(*(part[rows] for part in memory)))
+        return log_probs[:, 1:].sum(1).view(2, -1).cpu() / torch.tensor([len(reply) + 1 for reply in replies])
 
 
 def _echoes(reply: str, message: str) -> bool:
@@ -150,5 +157,8 @@ def _echoes(reply: str, message: str) -> bool:
 
 
 def _stutters(words: list[str]) -> bool:
-    """A word runs into itself, as in 电车 车. One character twice (歇 歇) is good Chinese."""
-    return any(len(a + b) > 2 and (a.endswith(b) or b.startswith(a)) for a, b in pairwise(words))
+    """A word runs into itself (电车 车), or a pair of characters recurs. 歇 歇 is good Chinese."""
+    grams = list(pairwise("".join(words)))
+    return len(set(grams)) < len(grams) or any(
+        len(a + b) > 2 and (a.endswith(b) or b.startswith(a)) for a, b in pairwise(words)
+    )

@@ -19,8 +19,10 @@ from chatdemo.text.tokens import tokenise
 from chatdemo.text.vocabulary import BLANK, BOS, CHAT, EMOTIVE, EOS, PLAIN, Vocabulary
 
 MAX_BEAM_WIDTH = 10
-BEAM_WIDTH = 5
-DECODING = Decoding(message_guidance=0.3, mutual_information=0.3, repetition_penalty=1.0, min_length=4)
+BEAM_WIDTH = 10
+DECODING = Decoding(
+    message_guidance=0.6, min_relevance=0.5, mutual_information=0.2, repetition_penalty=0.3, min_length=4
+)
 
 
 @dataclass(frozen=True)

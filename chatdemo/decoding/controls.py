@@ -13,7 +13,7 @@ _IMPLAUSIBLE = 4.0  # nats below the likeliest token
 
 
 def guided(step: Step, weights: Sequence[float]) -> Step:
-    """Favour what the model says only when it knows the message, or the emotion.
+    """Favour what the model says only when it knows something, such as the emotion.
 
     The state is (B, 1 + len(weights), ...): the model told everything, then one variant for each
     weight, with something hidden. `step` takes those rows flattened.
@@ -24,6 +24,8 @@ def guided(step: Step, weights: Sequence[float]) -> Step:
         outputs = step(tokens.repeat_interleave(variants), state.flatten(0, 1))
         scores, state, attention = (output.unflatten(0, (beams, variants)) for output in outputs)
         informed = scores[:, 0]
+        if not weights:
+            return informed, state, attention[:, 0]
         # Only plausible tokens gain: the ratio of two tiny probabilities is noise.
         plausible = informed > informed.amax(-1, keepdim=True) - _IMPLAUSIBLE
         gain = sum((weight * (informed - scores[:, i]) for i, weight in enumerate(weights, 1)), 0 * informed)

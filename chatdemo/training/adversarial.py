@@ -1,14 +1,14 @@
 """Stage `adversarial`: policy gradient on the discriminators' reward, with SeqGAN's rollouts."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from chatdemo.decoding.sampling import complete
-from chatdemo.emotions import EMOTIONS, HIDDEN
+from chatdemo.emotions import EMOTIONS, HIDDEN, OTHER
 from chatdemo.models.classifiers import ContentDiscriminator, discriminator_reward
 from chatdemo.models.ecgan import EmotionGenerator
 from chatdemo.models.layers import device_of, pad
@@ -25,7 +25,8 @@ Reward = Callable[[Tensor, Tensor], Tensor]
 
 _MAX_LENGTH = 20
 _PREFIX = 2  # the start token and the register
-_EXPLORED_SHARE = 4  # one pair in so many of a batch is also answered by sampling
+_EXPLORED_SHARE = 3  # one emotional pair in so many is also answered by sampling
+_POLICY_WEIGHT = 0.5
 
 
 def _inputs(model: EmotionGenerator, pairs: list[Pair]) -> tuple[Tensor, Tensor, Tensor]:
@@ -68,28 +69,44 @@ def policy_loss(model: EmotionGenerator, pairs: list[Pair], reward: Reward, roll
     return -(advantages * model(source, sequences, emotions)[:, _PREFIX - 1 :]).sum(1).mean()
 
 
+@contextmanager
+def _without_dropout(model: nn.Module) -> Iterator[None]:
+    """So that the policy that is sampled gets the gradient. Under `eval()`, cuDNN's RNNs give none."""
+    layers = nn.ModuleList(layer for layer in model.modules() if isinstance(layer, nn.Dropout)).eval()
+    yield
+    layers.train()
+
+
 def mean_reward(model: EmotionGenerator, pairs: list[Pair], reward: Reward) -> float:
     torch.manual_seed(0)
     return _finish(model, *_inputs(model, pairs), reward)[1].mean().item()
 
 
-def adversarial(run: Run) -> Figures:
-    size = len(run.vocabulary())
-    # Without dropout, the policy that is sampled is the policy that gets the gradient.
-    model = run.load("likelihood", EmotionGenerator(size, replace(run.preset.generator, dropout=0.0)))
-    content = run.load("content", ContentDiscriminator(size, run.preset.content))
-    reward = partial(discriminator_reward, content, load_classifier(run))
-    valid = held_out_pairs(run, "valid", range(len(EMOTIONS)))
-    before = mean_reward(model, valid, reward)
+def _load_reward(run: Run) -> Reward:
+    content = run.load("content", ContentDiscriminator(len(run.vocabulary()), run.preset.content))
+    return partial(discriminator_reward, content, load_classifier(run))
+
+
+def fit_adversarially(run: Run, model: EmotionGenerator) -> None:
+    reward = _load_reward(run)
 
     def loss(batch: list[Pair]) -> Tensor:
         # The reward never sees the message. Likelihood keeps the replies relevant and grammatical.
         anchor = likelihood_loss(partial(log_probs, model), batch)
-        told = [pair for pair in batch if pair.emotion != HIDDEN and pair.message != [BLANK]]
-        explored = told[::_EXPLORED_SHARE]
-        return anchor + policy_loss(model, explored, reward, run.preset.rollouts) if explored else anchor
+        told = [pair for pair in batch if pair.emotion not in (HIDDEN, OTHER) and pair.message != [BLANK]]
+        if not (explored := told[::_EXPLORED_SHARE]):
+            return anchor
+        with _without_dropout(model):
+            return anchor + _POLICY_WEIGHT * policy_loss(model, explored, reward, run.preset.rollouts)
 
     fit(run, model, run.preset.adversarial, emotional_examples(run), loss, message_length)
+
+
+def adversarial(run: Run) -> Figures:
+    model = run.load("likelihood", EmotionGenerator(len(run.vocabulary()), run.preset.generator))
+    valid, reward = held_out_pairs(run, "valid", range(len(EMOTIONS))), _load_reward(run)
+    before = mean_reward(model, valid, reward)
+    fit_adversarially(run, model)
     run.save_weights(model.state_dict())
     return {
         "reward before": before,

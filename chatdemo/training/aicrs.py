@@ -22,6 +22,7 @@ from chatdemo.training.run import Figures, Run
 
 _SAMPLED_NEGATIVES = 3
 _CHAT_SHARE = 0.35  # of the everyday examples' number
+_CHAT_WEIGHT = 0.4
 _NEW_SUBJECT_SHARE = 0.25  # of everyday messages, which then follow an unrelated exchange
 
 
@@ -154,6 +155,7 @@ def aicrs_everyday(run: Run) -> Figures:
         return matches + [match._replace(wrong=[rng.choice(chat).reply]) for match in others]
 
     fit(run, model, run.preset.aicrs_everyday, examples, partial(matching_loss, model), context_length)
+    model.load_state_dict(run.average(model.state_dict(), "aicrs_chat", _CHAT_WEIGHT))
     valid = [Match(row.messages[0], row.replies[OTHER]) for row in load_rows(run, "valid")]
     return {**_finish(run, model), "everyday R10@1": _recall(model, valid)}
 

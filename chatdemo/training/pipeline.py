@@ -58,7 +58,7 @@ STUDIES = {
         Stage("study_topics", "studies.topics", ("topic",), ("study_topics",)),
         Stage("study_aicrs", "studies.aicrs", ("aicrs_encoder",), ("study_aicrs",)),
         Stage("study_classifier", "studies.classifier", ("classifier",), ()),
-        Stage("study_emotion", "studies.emotion", ("adversarial", "judge"), ()),
+        Stage("study_emotion", "studies.emotion", ("adversarial", "judge"), ("study_emotion",)),
     )
 }
 _ALL = STAGES | STUDIES

@@ -54,6 +54,7 @@ class Preset(Architecture):
     judge: JudgeConfig = field(default_factory=JudgeConfig)
     judging: Schedule = Schedule(1, 32, 1e-4)
     study_topics: Schedule = Schedule(4, 128, 1.5e-3, max_batches=75)
+    study_emotion: Schedule = Schedule(1, 128, 2e-3, max_batches=400)
     study_aicrs: Schedule = Schedule(1, 64, 2e-3, max_batches=400)
 
 
@@ -77,7 +78,7 @@ DEFAULT = Preset(
     classification=Schedule(4, 128, 4e-3),
     likelihood=Schedule(2, 128, 2e-3),
     discrimination=Schedule(3, 128, 5e-3),
-    adversarial=Schedule(1, 64, 2e-4, max_batches=150),
+    adversarial=Schedule(1, 128, 1.5e-4, max_batches=120),
     rollouts=2,
 )
 

@@ -59,6 +59,10 @@ class Run:
         model.load_state_dict(self.weights(stage))
         return model.to(self.device).eval()
 
+    def average(self, tuned: dict[str, Tensor], stage: str, share: float) -> dict[str, Tensor]:
+        """Fine-tuned weights moved `share` of the way back to `stage`'s, which undoes much forgetting."""
+        return {name: tuned[name].cpu().lerp(weight, share) for name, weight in self.weights(stage).items()}
+
     def initialise(self, embedding: nn.Embedding) -> None:
         """Start from the Word2Vec vectors' leading components."""
         vectors = self.weights("embeddings")["vectors"][:, : embedding.embedding_dim]

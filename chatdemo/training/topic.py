@@ -21,7 +21,7 @@ from chatdemo.training.run import Figures, Run
 from chatdemo.training.seq2seq import both_perplexities
 
 _SPARSITY = 25.0
-_CHAT_WEIGHT = 0.3  # going this far back towards the weights before fine-tuning undoes much forgetting
+_CHAT_WEIGHT = 0.3
 
 
 def new_model(run: Run) -> TopicSeq2Seq:
@@ -48,8 +48,7 @@ def fit_autoencoder(run: Run, network: SparseAutoencoder, states: Tensor, schedu
 
 def autoencoder(run: Run) -> Figures:
     model = new_model(run)
-    before, after = run.weights("seq2seq_chat"), run.weights("seq2seq_everyday")
-    model.core.start_from({name: weight.lerp(before[name], _CHAT_WEIGHT) for name, weight in after.items()})
+    model.core.start_from(run.average(run.weights("seq2seq_everyday"), "seq2seq_chat", _CHAT_WEIGHT))
     chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
     messages = [pair.message for pair in mixture(run, [2], chat, chat_share=0.5)(Random(0))]
     states = predict(messages, lambda batch: model.core.encoder(pad(batch, run.device)).cell, len)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import partial
 from random import Random
 
@@ -16,6 +17,7 @@ from chatdemo.models.ecgan import EmotionGenerator
 from chatdemo.models.ecm import Ecm
 from chatdemo.models.layers import device_of, pad
 from chatdemo.text.vocabulary import EMOTIVE, UNK
+from chatdemo.training.adversarial import fit_adversarially
 from chatdemo.training.classifier import classify, load_classifier
 from chatdemo.training.ecgan import emotional_examples, log_probs, warm_start
 from chatdemo.training.loop import fit
@@ -57,27 +59,18 @@ def _replies(model: EmotionGenerator | Ecm, pairs: list[Pair]) -> list[list[int]
 
 def study_emotion(run: Run) -> Figures:
     vocabulary, config, draw = run.vocabulary(), run.preset.generator, emotional_examples(run)
-    plain = EmotionGenerator(len(vocabulary), config)
+    plain, embedding = (EmotionGenerator(len(vocabulary), config) for _ in range(2))
     ecm = Ecm(len(vocabulary), config, emotion_words(draw(Random(0))))
-    warm_start(run, plain.core)
-    warm_start(run, ecm.core)
-    loss = partial(likelihood_loss, partial(log_probs, plain))
-    fit(
-        run,
-        plain,
-        run.preset.likelihood,
-        lambda rng: _untold(draw(rng)),
-        loss,
-        message_length,
-        part="seq2seq",
-    )
-    fit(run, ecm, run.preset.likelihood, draw, partial(_ecm_loss, ecm), message_length, part="ECM")
-    models: dict[str, EmotionGenerator | Ecm] = {
-        "seq2seq": plain,
-        "emotion embedding": run.load("likelihood", EmotionGenerator(len(vocabulary), config)),
-        "ECM": ecm,
-        "EC-GAN": run.load("adversarial", EmotionGenerator(len(vocabulary), config)),
-    }
+    models: dict[str, EmotionGenerator | Ecm] = {"seq2seq": plain, "emotion embedding": embedding, "ECM": ecm}
+    for name, model in models.items():
+        warm_start(run, model.core)
+        loss = (
+            partial(_ecm_loss, ecm) if model is ecm else partial(likelihood_loss, partial(log_probs, model))
+        )
+        examples = (lambda rng: _untold(draw(rng))) if model is plain else draw
+        fit(run, model, run.preset.study_emotion, examples, loss, message_length, part=name)
+    models["EC-GAN"] = ecgan = deepcopy(embedding)
+    fit_adversarially(run, ecgan)
 
     openings = all_pairs(turns[:2] for turns in run.groups("corpus", "dialogues-test").groups[:_MESSAGES])
     requests = [
