@@ -92,11 +92,16 @@ def markdown(report: dict[str, Any]) -> str:
 def _cells(table: Table) -> list[list[str]]:
     first = next(iter(table.values()))
     header = [f"n = {next(iter(first.values()))['n']:,}", *first]
-    return [header, *([name, *map(_cell, measures.values())] for name, measures in table.items())]
+    digits = {
+        measure: 1 if any(row[measure]["high"] > 10 for row in table.values()) else 3 for measure in first
+    }
+    rows = (
+        [name, *(_cell(row[measure], digits[measure]) for measure in first)] for name, row in table.items()
+    )
+    return [header, *rows]
 
 
-def _cell(figure: Estimate) -> str:
-    digits = 1 if figure["high"] > 1.5 else 3
+def _cell(figure: Estimate, digits: int) -> str:
     return "{value:.{0}f} [{low:.{0}f}, {high:.{0}f}]".format(digits, **figure)
 
 

@@ -44,19 +44,18 @@ def train(
         with FileLock(work_dir / "lock", timeout=0):
             _claim(run)
             run_stages(run, stages)
-            waiting = publish(run, out)
-            if studies:
-                run_stages(run, among=STUDIES)
+            if waiting := publish(run, out):
+                print(f"{out} is unchanged. Stages still to run: {', '.join(waiting)}.")
+            else:
+                print(f'Saved. Serve it with: python app.py --checkpoints "{out}"')
+                if studies:
+                    run_stages(run, among=STUDIES)
     except Timeout:
         raise TrainingError(
             f"Another run is training in {work_dir}. Wait for it, or choose another --work-dir."
         ) from None
 
     print(_table(figures(run) | figures(run, STUDIES)))
-    if waiting:
-        print(f"{out} is unchanged. Stages still to run: {', '.join(waiting)}.")
-    else:
-        print(f'Saved. Serve it with: python app.py --checkpoints "{out}"')
 
 
 def _claim(run: Run) -> None:

@@ -88,6 +88,7 @@ class Page:
                 autofocus=True,
                 max_lines=3,
                 scale=1,
+                min_width=100,
                 elem_id="message",
             )
             self.send = gr.Button("发送", variant="primary", scale=0, min_width=80)

@@ -74,7 +74,7 @@ def topic_activations(topics: NDArray[np.float32]) -> go.Figure:
         hovertemplate="单元 %{x}：%{y:.2f}<extra></extra>",
     )
     figure = _figure(bars, x_title="话题单元", y_title="激活值")
-    return figure.update_layout(bargap=0).update_yaxes(range=[0, 1])
+    return figure.update_layout(bargap=0).update_yaxes(rangemode="tozero")
 
 
 def emotion_transitions(
