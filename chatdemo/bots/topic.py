@@ -77,17 +77,17 @@ class TopicBot:
     @torch.inference_mode()
     def topics(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """The topic activations (len(texts), 128), without decoding any reply."""
-        ids = [self._vocabulary.ids(tokenise(read_message(text), self._vocabulary)) for text in texts]
-        source = pad([message[-MAX_MESSAGE:] for message in ids], device_of(self._model))
+        source = pad([self._ids(text)[-MAX_MESSAGE:] for text in texts], device_of(self._model))
         return self._model.start(source)[2].cpu().numpy()
 
     @torch.inference_mode()
     def log_prob(self, message: str, reply: str) -> float:
         """ln p(reply | message), end token included, summed over the three registers."""
-        source, target = (
-            self._vocabulary.ids(tokenise(read_message(text), self._vocabulary)) for text in (message, reply)
-        )
+        source, target = self._ids(message), self._ids(reply)
         targets = [[BOS, register, *target, EOS] for register in (CHAT, PLAIN, EMOTIVE)]
         device = device_of(self._model)
         log_probs = self._model(pad([source[-MAX_MESSAGE:]] * len(targets), device), pad(targets, device))
         return log_probs.sum(1).logsumexp(0).item()
+
+    def _ids(self, text: str) -> list[int]:
+        return self._vocabulary.ids(tokenise(read_message(text), self._vocabulary))

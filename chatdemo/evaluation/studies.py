@@ -1,6 +1,5 @@
 """What the report takes from a training run whose studies are done."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,13 +14,13 @@ from chatdemo.training.machine import make_accelerator
 from chatdemo.training.pipeline import STUDIES, figures, is_done
 from chatdemo.training.presets import Preset
 from chatdemo.training.run import Run
-from chatdemo.training.studies.judge import load_judge
+from chatdemo.training.studies.judge import Judge, load_judge
 
 
 @dataclass(frozen=True)
 class Studies:
     tables: dict[str, Table]
-    judge: Callable[[Sequence[str]], list[int]]
+    judge: Judge
     earlier: Demo  # the topic seq2seq before the everyday set, and EC-GAN before adversarial training
 
 

@@ -1,7 +1,7 @@
 """Stages `classifier` and `labels`: the emotion classifier, and the corpus as it labels it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 from random import Random
 
@@ -23,6 +23,11 @@ Labelled = tuple[list[int], int]
 
 def text_length(example: Labelled) -> int:
     return len(example[0])
+
+
+def log_counts(emotions: Iterable[int], device: torch.device) -> Tensor:
+    counts = Counter(emotions)
+    return torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=device).log()
 
 
 def classification_loss(model: nn.Module, batch: list[Labelled], prior: Tensor | float = 0.0) -> Tensor:
@@ -69,8 +74,7 @@ def fit_classifier(run: Run, model: nn.Module, part: str = "") -> None:
             for tokens, label in written + rng.sample(replies, len(replies) // 6)
         ]
 
-    counts = Counter(label for _, label in examples(Random(0)))
-    prior = 0.2 * torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=run.device).log()
+    prior = 0.2 * log_counts((label for _, label in examples(Random(0))), run.device)
     fit(
         run,
         model,

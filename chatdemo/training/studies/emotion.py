@@ -77,6 +77,7 @@ def study_emotion(run: Run) -> Figures:
         Pair(p.message, [], EMOTIVE, emotion) for p in openings for emotion in range(1, len(EMOTIONS))
     ]
     written, judge = held_out_pairs(run, "test", range(len(EMOTIONS))), load_judge(run)
+    classifier = load_classifier(run)
     table: Table = {}
     for name, model in models.items():
         told = _untold if model is plain else list
@@ -84,7 +85,7 @@ def study_emotion(run: Run) -> Figures:
         words = [vocabulary.words(reply) for reply in replies]
         verdicts = {
             "judge": judge(["".join(reply) for reply in words]),
-            "reward classifier": classify(load_classifier(run), replies),
+            "reward classifier": classify(classifier, replies),
         }
         scored = measure(partial(log_probs, model), told(written), vocabulary)
         table[name] = {

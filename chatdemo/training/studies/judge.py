@@ -1,6 +1,5 @@
 """Stage `judge`: BERT learns emotions from NLPCC's sentences, and never from the everyday set."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -8,10 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from chatdemo.emotions import EMOTIONS
 from chatdemo.evaluation.classification import accuracy, mean_recall
 from chatdemo.models.judge import EmotionJudge
-from chatdemo.training.classifier import load_sentences
+from chatdemo.training.classifier import load_sentences, log_counts
 from chatdemo.training.loop import fit, predict
 from chatdemo.training.run import Figures, Run
 
@@ -33,8 +31,7 @@ def judge(run: Run) -> Figures:
         for split in ("train", "valid")
     )
     # With the class frequencies added in training only, a rare emotion is judged like a common one.
-    counts = Counter(label for _, label in train)
-    prior = torch.tensor([1.0 + counts[i] for i in range(len(EMOTIONS))], device=run.device).log()
+    prior = log_counts((label for _, label in train), run.device)
 
     def loss(batch: list[tuple[str, int]]) -> Tensor:
         labels = torch.tensor([label for _, label in batch], device=run.device)
