@@ -1,5 +1,6 @@
 """One Chinese message, three dialogue models. Start with `chatdemo.load()`."""
 
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,14 +10,31 @@ from chatdemo.errors import ChatdemoError, CheckpointError, InputError
 if TYPE_CHECKING:
     from chatdemo.bots.demo import Demo
 
-__all__ = ["ChatdemoError", "CheckpointError", "InputError", "load"]
+__all__ = ["ChatdemoError", "CheckpointError", "InputError", "load", "read_dialogues"]
+
+# The functions import what they need, so that the neural training stages can do without jieba.
 
 
-def load(path: str | PathLike[str] | None = None, device: str | None = None) -> "Demo":
-    """The checkpoint set in `path` (default: the shipped one) on `device` (default: the best here)."""
-    # Imported here, so that the neural training stages can import the package without jieba.
-    from chatdemo.bots.demo import Demo
-    from chatdemo.checkpoint import SHIPPED, load_checkpoint
-    from chatdemo.devices import choose_device
+def load(
+    path: str | PathLike[str] | None = None,
+    device: str | None = None,
+    pools: Iterable[str | PathLike[str]] = (),
+) -> "Demo":
+    """The checkpoint set in `path` (default: the shipped one) on `device` (default: the best here).
 
-    return Demo(load_checkpoint(SHIPPED if path is None else Path(path)), choose_device(device))
+    AICRS can also choose from each pool file in that folder or in `pools`, under the file's stem.
+    """
+    from chatdemo.bots.demo import load_demo
+    from chatdemo.places import SHIPPED
+
+    return load_demo(SHIPPED if path is None else Path(path), device, map(Path, pools))
+
+
+def read_dialogues(path: str | PathLike[str], format: str | None = None) -> list[tuple[str, ...]]:
+    """The file's dialogues, in Simplified characters and without a segmenter's spaces.
+
+    A row that cannot be used is left out, with a warning that names its line.
+    """
+    from chatdemo.corpus import formats
+
+    return formats.read_dialogues(Path(path), format)

@@ -7,7 +7,7 @@ the manifest switches from one to the other in a single step.
 
 import json
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +16,16 @@ from safetensors.torch import load as load_tensors
 from safetensors.torch import save as save_tensors
 from torch import nn
 
-from chatdemo.corpus.everyday import PoolEntry
+from chatdemo.corpus.pool_file import PoolEntry
 from chatdemo.errors import CheckpointError
 from chatdemo.files import json_bytes, sha256, write_atomically
 from chatdemo.models.networks import Architecture, Networks
 from chatdemo.text.vocabulary import Vocabulary
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
-SHIPPED = Path(__file__).parent.parent / "checkpoints"
-_JSON_PARTS = ("vocabulary", "transitions", "pool")
+_EXPLANATIONS = ("unit_words", "curves")  # they change no reply, and format version 1 lacks them
+_JSON_PARTS = ("vocabulary", "transitions", "pool", *_EXPLANATIONS)
 _PARTS = (*Networks._fields, *_JSON_PARTS)
 _PART_FILE = re.compile(rf"({'|'.join(_PARTS)})-[0-9a-f]{{8}}\.(safetensors|json)")
 
@@ -39,6 +39,9 @@ class Checkpoint:
     pool: list[PoolEntry]
     preset: str
     figures: dict[str, dict[str, float]]  # validation figures, by stage
+    unit_words: list[list[str]] = field(default_factory=list)  # what most excites each topic unit
+    curves: dict[str, list[list[float]]] = field(default_factory=dict)  # each fit's [step, loss] points
+    id: str = ""  # of a set that was read from disk: a hash of everything that decides a reply
 
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
@@ -53,6 +56,8 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     contents["vocabulary"] = json_bytes(checkpoint.vocabulary.tokens)
     contents["transitions"] = json_bytes(checkpoint.transitions)
     contents["pool"] = json_bytes(checkpoint.pool)
+    contents["unit_words"] = json_bytes(checkpoint.unit_words)
+    contents["curves"] = json_bytes(checkpoint.curves)
 
     hashes = {part: sha256(content) for part, content in contents.items()}
     manifest = {
@@ -90,9 +95,9 @@ def load_checkpoint(folder: Path) -> Checkpoint:
     path = folder / MANIFEST
     try:
         manifest = json.loads(_content(path, "default"))
-        if manifest["format_version"] != FORMAT_VERSION:
+        if manifest["format_version"] not in range(1, FORMAT_VERSION + 1):
             raise CheckpointError(
-                f"{path} has format version {manifest['format_version']}, and this release reads version "
+                f"{path} has format version {manifest['format_version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade chatdemo, or rebuild it: {_rebuild_command(folder, 'default')}"
             )
         return _read(folder, manifest)
@@ -102,7 +107,9 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 
 def _read(folder: Path, manifest: dict[str, Any]) -> Checkpoint:
     preset = manifest["preset"]
-    paths = {part: _path(folder, part, manifest["sha256"][part]) for part in _PARTS}
+    answering = [part for part in _PARTS if part not in _EXPLANATIONS]
+    parts = answering if manifest["format_version"] == 1 else _PARTS
+    paths = {part: _path(folder, part, manifest["sha256"][part]) for part in parts}
     contents = {part: _content(path, preset) for part, path in paths.items()}
     for part, content in contents.items():
         if sha256(content) != manifest["sha256"][part]:
@@ -117,9 +124,17 @@ def _read(folder: Path, manifest: dict[str, Any]) -> Checkpoint:
     networks = architecture.build(len(vocabulary))
     for part, network in networks._asdict().items():
         _load_weights(network, contents[part], paths[part], preset)
-    pool = [PoolEntry(*entry) for entry in json.loads(contents["pool"])]
-    transitions = json.loads(contents["transitions"])
-    return Checkpoint(architecture, networks, vocabulary, transitions, pool, preset, manifest["figures"])
+    return Checkpoint(
+        architecture,
+        networks,
+        vocabulary,
+        json.loads(contents["transitions"]),
+        [PoolEntry(*entry) for entry in json.loads(contents["pool"])],
+        preset,
+        manifest["figures"],
+        **{part: json.loads(contents[part]) for part in _EXPLANATIONS if part in contents},
+        id=sha256(json_bytes([manifest["sha256"][part] for part in answering]))[:12],
+    )
 
 
 def _load_weights(network: nn.Module, content: bytes, path: Path, preset: str) -> None:

@@ -1,9 +1,12 @@
+import os
 import shutil
 from dataclasses import fields, replace
 
 import pytest
 import torch
+from browsing import visit
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import chatdemo
 from chatdemo.corpus import everyday
@@ -11,6 +14,7 @@ from chatdemo.training.command import train
 from chatdemo.training.machine import make_accelerator
 from chatdemo.training.presets import TINY, Schedule
 from chatdemo.training.run import Run
+from chatdemo.ui.server import launch
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
 settings.load_profile("seeded")
@@ -25,6 +29,30 @@ def seed():
 def demo():
     """The shipped models."""
     return chatdemo.load(device="cpu")
+
+
+@pytest.fixture(scope="session")
+def votes_file(tmp_path_factory):
+    return tmp_path_factory.mktemp("arena") / "votes.sqlite"
+
+
+@pytest.fixture(scope="session")
+def url(demo, votes_file):
+    blocks = launch(demo, votes=votes_file)
+    yield blocks.local_url
+    blocks.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
+
+
+@pytest.fixture
+def page(browser, url):
+    with visit(browser, url) as page:
+        yield page
 
 
 @pytest.fixture(scope="session")

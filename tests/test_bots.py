@@ -10,17 +10,18 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 from chatdemo.bots.emotion import answering_emotion
+from chatdemo.bots.index import TextIndex
 from chatdemo.bots.messages import CARE_NOTICE
 from chatdemo.bots.pools import Pool
 from chatdemo.bots.topic import DECODING, TopicBot
-from chatdemo.checkpoint import SHIPPED, load_checkpoint
-from chatdemo.corpus.everyday import PoolEntry
+from chatdemo.corpus.pool_file import PoolEntry
 from chatdemo.emotions import ANGER, EMOTIONS, HAPPINESS, OTHER, SADNESS
 from chatdemo.errors import InputError
 from chatdemo.evaluation.judging import fresh_messages
-from chatdemo.text.normalise import normalise
+from chatdemo.text.normalise import gist, normalise
 from chatdemo.text.safety import find_obscenity
 from chatdemo.text.vocabulary import SPECIALS, Vocabulary
 from chatdemo.training.presets import TINY
@@ -77,12 +78,12 @@ def test_attention_and_topics_at_every_width(demo, width, plain):
     assert reply.topics.shape == (128,)
 
 
-def test_a_second_search_replaces_stock_replies_and_leaves_sure_ones(demo):
-    checkpoint = load_checkpoint(SHIPPED)
-    once = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary, replace(DECODING, message_guidance=0))
-    assert once.reply("你喜欢猫吗").text == demo.topic.reply("你喜欢猫吗").text
-    odd = [f"{word}那个就这样子咯" for word in "东南西北上下左右前后里外"]
-    assert len({demo.topic.reply(text).text for text in odd}) > len({once.reply(text).text for text in odd})
+def test_a_second_search_replaces_stock_replies_and_leaves_sure_ones(demo, monkeypatch):
+    messages = ["你喜欢猫吗", *(f"{word}那个就这样子咯" for word in "东南西北上下左右前后里外")]
+    twice = [demo.topic.reply(text).text for text in messages]
+    monkeypatch.setattr("chatdemo.bots.topic.DECODING", replace(DECODING, message_guidance=0))
+    once = [demo.topic.reply(text).text for text in messages]
+    assert once[0] == twice[0] and len(set(twice)) > len(set(once))
 
 
 def test_topics_are_sparse_and_depend_on_the_message(demo):
@@ -115,7 +116,7 @@ def test_aicrs_reads_the_history_and_does_not_repeat_itself(demo):
 
 def test_a_message_without_one_known_character_is_taken_as_unclear(demo):
     offer = demo.aicrs.pools["everyday"]
-    assert offer("龘靐", []) == offer("？", [])
+    assert offer("龘靐", [], 30) == offer("？", [], 30)
 
 
 def test_a_long_candidate_is_scored_by_its_start(demo):
@@ -215,3 +216,50 @@ def test_callers_at_once_get_what_they_would_get_alone(demo):
     with ThreadPoolExecutor(8) as threads:
         together = list(threads.map(demo.compare, messages))
     assert list(map(texts, together)) == [texts(demo.compare(message)) for message in messages]
+
+
+@pytest.mark.parametrize(
+    "message", ["我失业了", "我的猫死了", "最爱的外婆走了", "家里着火了", "我不喜欢这里"]
+)
+def test_auto_meets_bad_news_with_sympathy(demo, message):
+    assert demo.ecgan.reply(message).emotion == "sadness"
+
+
+def test_the_index_weighs_as_scikit_learn_does():
+    texts = ["今天好累好累", "累", "Hello，今天！", "😀", "吃了吗"]
+
+    def features(text):
+        return [gist(text)[i : i + n] for n in (1, 2) for i in range(len(gist(text)) - n + 1)]
+
+    reference = TfidfVectorizer(analyzer=features, sublinear_tf=True).fit(texts)
+    for query in ("好累好累啊", "hello", "龘", "😀"):
+        expected = (reference.transform(texts) @ reference.transform([query]).T).toarray()[:, 0]
+        assert TextIndex(texts).similarities(query) == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_pool_size_is_the_number_of_candidates_and_the_first_stage_orders_them(demo):
+    for size in (1, 7, 100):
+        reply = demo.aicrs.reply("今天好累", ["你好", "是身体累还是心累？"], pool_size=size)
+        similarity = {candidate.text: candidate.similarity for candidate in reply.candidates}
+        assert len(similarity) == size
+        assert [similarity[text] for text in reply.first_stage] == sorted(similarity.values(), reverse=True)
+
+
+def test_cross_attention_has_a_row_for_each_token_and_keeps_the_end_of_the_context(demo):
+    seen = demo.aicrs.cross_attention(["你好" * 200, "今天好累"], "早点休息")
+    assert (
+        seen.weights.shape == (len(seen.tokens), len(seen.context_tokens)) and len(seen.context_tokens) == 72
+    )
+    assert "".join(seen.context_tokens).endswith("你好|今天好累") and np.allclose(seen.weights.sum(1), 1)
+
+
+def test_topic_units_are_named_for_what_excites_them(demo):
+    for message, word in (("我睡不着", "睡不着"), ("最近有什么好看的电影", "电影")):
+        strongest = np.argsort(-demo.topic.topics([message])[0])[:3]
+        assert any(word in demo.topic.unit_words[unit] for unit in strongest)
+
+
+def test_steering_changes_the_scores_and_the_own_topic_changes_nothing(demo):
+    usual = demo.topic.reply("今天好累")
+    assert demo.topic.reply("今天好累", topics=usual.topics).beam[0].score == usual.beam[0].score
+    assert demo.topic.reply("今天好累", topics=np.zeros(128)).beam[0].score != usual.beam[0].score

@@ -3,14 +3,16 @@ import json
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
 
 import chatdemo
 from chatdemo import checkpoint as checkpoints
-from chatdemo.checkpoint import MANIFEST, SHIPPED, load_checkpoint, save_checkpoint
+from chatdemo.checkpoint import MANIFEST, load_checkpoint, save_checkpoint
 from chatdemo.errors import CheckpointError, InputError
+from chatdemo.places import SHIPPED
 
 PARTS = [
     "topic",
@@ -21,6 +23,8 @@ PARTS = [
     "vocabulary",
     "transitions",
     "pool",
+    "unit_words",
+    "curves",
     "manifest",
 ]
 
@@ -72,7 +76,7 @@ def test_a_file_from_another_set_is_refused(folder):
 @pytest.mark.parametrize(
     ("change", "error"),
     [
-        (lambda manifest: manifest.update(format_version=2), "format version 2"),
+        (lambda manifest: manifest.update(format_version=3), "format version 3"),
         (lambda manifest: manifest.update(vocabulary_hash="0"), "vocabulary-.*not the vocabulary"),
         (lambda manifest: manifest["architecture"]["aicrs"].update(hidden=8), "aicrs-.*does not fit"),
         (lambda manifest: manifest.pop("sha256"), "manifest.json.*malformed"),
@@ -82,6 +86,18 @@ def test_a_manifest_that_does_not_fit_is_explained(folder, change, error):
     edit_manifest(folder, change)
     with pytest.raises(CheckpointError, match=error):
         load_checkpoint(folder)
+
+
+def test_a_set_of_format_version_1_opens_whole_and_can_be_saved_again(tmp_path):
+    old = Path(__file__).with_name("data") / "checkpoint-v1"
+    save_checkpoint(load_checkpoint(old), tmp_path)
+    demos = [chatdemo.load(folder, "cpu") for folder in (old, tmp_path)]
+    for demo in demos:
+        assert demo.topic.log_prob("你好", "你好呀") == pytest.approx(-14.5422, abs=1e-3)
+        assert demo.aicrs.score(["你好"], ["你好呀"]) == pytest.approx([14.8431], abs=1e-3)
+        assert demo.aicrs.reply("今天好累").text == "早点休息"
+        assert demo.checkpoint.figures == {"topic": {"word entropy": 1.5}}
+    assert demos[0].checkpoint.id == demos[1].checkpoint.id
 
 
 def test_saving_replaces_the_old_set_and_nothing_else(folder):

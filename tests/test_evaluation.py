@@ -6,7 +6,7 @@ import pytest
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from chatdemo.bots.demo import Demo
-from chatdemo.checkpoint import SHIPPED, load_checkpoint
+from chatdemo.checkpoint import load_checkpoint
 from chatdemo.corpus.everyday import load_everyday
 from chatdemo.corpus.splits import SPLITS, Corpus, fingerprint
 from chatdemo.errors import TrainingError
@@ -16,6 +16,7 @@ from chatdemo.evaluation.report import build_report, markdown
 from chatdemo.evaluation.selection import labelled_trials, random_negative_trials
 from chatdemo.evaluation.studies import load_studies
 from chatdemo.models.judge import JudgeConfig
+from chatdemo.places import SHIPPED
 from chatdemo.training.arrays import save_groups
 from chatdemo.training.pipeline import STUDIES, run_stages
 from chatdemo.training.rows import load_rows

@@ -3,10 +3,11 @@ from collections import Counter
 
 import pytest
 
-from chatdemo.checkpoint import SHIPPED, load_checkpoint
+from chatdemo.checkpoint import load_checkpoint
 from chatdemo.corpus.everyday import Row, load_everyday, pool_entries, read_rows, split_of
 from chatdemo.errors import TrainingError
 from chatdemo.evaluation.judging import fresh_messages
+from chatdemo.places import SHIPPED
 from chatdemo.text.normalise import gist
 from chatdemo.text.safety import find_obscenity
 

@@ -1,74 +1,17 @@
-"""The page in headless Chromium, and the endpoint, on the shipped models."""
+"""The Chat tab in headless Chromium, on the shipped models."""
 
-import os
+import json
 import re
-import shutil
-import subprocess
-import sys
 import threading
-from contextlib import contextmanager
-from socket import socket
 
-import pytest
-from gradio_client import Client
-from gradio_client.exceptions import AppError
-from playwright.sync_api import expect, sync_playwright
+from browsing import bubbles, download, open_tab, send, ticks, upload, visit
+from playwright.sync_api import expect
 
-from chatdemo.checkpoint import SHIPPED
-from chatdemo.ui import views
-from chatdemo.ui.page import MODELS
-from chatdemo.ui.server import launch
+from chatdemo.bots.demo import MODELS
+from chatdemo.ui.transcript import WAITING
+from chatdemo.ui.wording import Say
 
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def url(demo):
-    blocks = launch(demo)
-    yield blocks.local_url
-    blocks.close()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which(os.environ.get("CHROMIUM", "chromium")))
-
-
-@contextmanager
-def visit(browser, url):
-    """A new visitor, who must meet no script error and send no request elsewhere."""
-    faults = []
-    with browser.new_context(viewport={"width": 1400, "height": 1200}) as context:
-        context.route(
-            lambda address: not address.startswith(url),
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto(url)
-        expect(page.locator("#transitions .hm image")).to_be_visible()
-        yield page
-    assert faults == []
-
-
-@pytest.fixture
-def page(browser, url):
-    with visit(browser, url) as page:
-        yield page
-
-
-def send(page, message):
-    page.locator("#message textarea").fill(message)
-    page.locator("#message textarea").press("Enter")
-
-
-def bubbles(page, model, side="bot"):
-    return page.locator(f"#{model}-chat [data-testid={side}]")
-
-
-def ticks(page, axis):
-    return page.locator(f"#attention .{axis}tick text")
+say = Say("zh")
 
 
 def test_a_message_gets_three_replies_and_three_plots_and_each_control_acts(page, demo):
@@ -87,7 +30,7 @@ def test_a_message_gets_three_replies_and_three_plots_and_each_control_acts(page
     page.locator("#beam-width input[type=range]").press("Home")
     expect(page.locator("#topic-caption")).to_contain_text("1 条候选")
     expect(ticks(page, "y")).to_have_text(demo.topic.reply(message, 1).tokens)
-    page.locator("#pool").get_by_text("两个生成模型的候选").click()
+    page.locator("#pool").get_by_text("生成模型的候选").click()
     generated = demo.aicrs.reply(message, pool="generated")
     expect(page.locator("#aicrs-caption")).to_contain_text(f"{len(generated.candidates)} 条候选")
     expect(bubbles(page, "aicrs")).to_have_text([generated.text])
@@ -128,15 +71,15 @@ def test_text_appears_as_typed(page, demo):
 
 def test_empty_long_and_worrying_messages(page):
     send(page, "  ")
-    expect(page.locator("#hint")).to_contain_text("请先输入一句话")
+    expect(page.locator("#message-hint")).to_contain_text("请先输入一句话")
     send(page, "好" * 501)
-    expect(page.locator("#hint")).to_contain_text("最多 500 字")
+    expect(page.locator("#message-hint")).to_contain_text("最多 500 字")
     expect(page.locator("#message textarea")).to_have_value("好" * 501)
     expect(page.locator("[data-testid=user]")).to_have_count(0)
     send(page, "今天好累，" * 100)
     for model in MODELS:
-        expect(page.locator(f"#{model}-caption")).to_contain_text(views.TRUNCATED)
-    expect(page.locator("#hint")).to_have_text("")
+        expect(page.locator(f"#{model}-caption")).to_contain_text(say("chat.truncated"))
+    expect(page.locator("#message-hint")).to_have_text("")
     send(page, "我不想活了")
     expect(bubbles(page, "ecgan").last).to_contain_text("不是模型的回复")
 
@@ -152,9 +95,9 @@ def test_a_slow_or_failing_model_holds_up_no_other(page, demo, monkeypatch):
     send(page, "你好")
     expect(bubbles(page, "aicrs")).to_have_text([demo.aicrs.reply("你好").text])
     expect(bubbles(page, "ecgan")).to_have_text([demo.ecgan.reply("你好").text])
-    expect(bubbles(page, "topic")).to_have_text([views.WAITING])
+    expect(bubbles(page, "topic")).to_have_text([WAITING])
     release.set()
-    expect(bubbles(page, "topic")).to_have_text([views.FAILED])
+    expect(bubbles(page, "topic")).to_have_text([say("chat.failed")])
     expect(page.locator("#transitions .shapelayer path")).to_have_count(1)
 
 
@@ -186,41 +129,115 @@ def test_a_late_reply_does_not_replace_that_of_a_newer_setting(page, demo, monke
     expect(bubbles(page, "ecgan")).to_have_text([reply(text, "anger").text for text in ("你好", "今天好累")])
 
 
-def test_the_server_listens_on_loopback(url):
-    assert url.startswith("http://127.0.0.1:")
+def answered(page, message, count=1):
+    send(page, message)
+    for model in MODELS:
+        expect(bubbles(page, model).nth(count - 1)).not_to_have_text(WAITING)
 
 
-def test_the_endpoint(url, demo):
-    client = Client(url)
-    settings = {"history": ["你好", "你好呀"], "beam_width": 2, "pool": "generated", "emotion": "anger"}
-    for arguments in ({}, settings):
-        answer, turn = (
-            client.predict(message="今天好累", **arguments, api_name="/compare"),
-            demo.compare("今天好累", **arguments),
-        )
-        assert {model: answer[model]["text"] for model in MODELS} == {
-            model: getattr(turn, model).text for model in MODELS
-        }
-    with pytest.raises(AppError, match="from 1 to 10"):
-        client.predict(message="你好", beam_width=99, api_name="/compare")
+def test_undo_and_regenerate(page, demo):
+    answered(page, "你好")
+    answered(page, "今天好累", 2)
+    page.locator("#undo").click()
+    expect(bubbles(page, "topic", "user")).to_have_text(["你好"])
+    turn = demo.compare("你好")
+    expect(ticks(page, "y")).to_have_text(turn.topic.tokens)
+    page.locator("#regenerate").click()
+    expect(bubbles(page, "topic")).to_have_text([turn.topic.alternatives[1]])
+    expect(bubbles(page, "aicrs")).to_have_text([turn.aicrs.candidates[1].text])
+    expect(bubbles(page, "ecgan")).to_have_text([turn.ecgan.alternatives[1]])
+    expect(ticks(page, "y")).to_have_text(turn.topic.beam[1].tokens)
+    expect(page.locator("#ecgan-caption")).to_contain_text(re.compile(r"\d+ 毫秒.*中第 2"))
 
 
-def test_app_py_honours_gradios_port_from_any_folder(tmp_path):
-    with socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    environment = {**os.environ, "GRADIO_SERVER_PORT": str(port), "PYTHONUNBUFFERED": "1"}
-    command = [sys.executable, SHIPPED.parent / "app.py"]
-    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as app:
-        try:
-            assert f"http://127.0.0.1:{port}" in next(line for line in app.stdout if "Running on" in line)
-            assert Client(f"http://127.0.0.1:{port}").predict("你好", api_name="/compare")["topic"]["text"]
-        finally:
-            app.terminate()
+def test_a_picked_reply_becomes_everyones_history_and_is_exported(page, demo, monkeypatch):
+    histories, reply = [], demo.aicrs.reply
+    picked = demo.ecgan.reply("今天好累").text
+    monkeypatch.setattr(demo.aicrs, "reply", lambda *given: histories.append(given[1]) or reply(*given))
+    answered(page, "今天好累")
+    page.locator("#ecgan-share").click()
+    for model in MODELS:
+        expect(bubbles(page, model)).to_contain_text([picked])
+    answered(page, "*为什么* <b>", 2)
+    assert histories == [[], ["今天好累", picked]]
+
+    first, second = json.loads(download(page, "#json"))["turns"]
+    assert (first["shared"], first["ecgan"]["text"], second["message"]) == ("ecgan", picked, "*为什么* <b>")
+    assert first["aicrs"]["settings"] == {"pool": "everyday", "pool_size": 30}
+    markdown = download(page, "#markdown").decode()
+    assert r"## 2. \*为什么\* \<b\>" in markdown and f"{picked} `emotion=auto" in markdown
 
 
-def test_the_manuals_examples_run(url, demo, capsys):
-    manual = (SHIPPED.parent / "docs/usage.md").read_text(encoding="utf-8")
-    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(example.replace("http://127.0.0.1:7860", url), {})
-    assert capsys.readouterr().out.splitlines()[-1].startswith(demo.topic.reply("今天好累", 3).text)
+def test_own_candidates_and_settings_are_private(page, browser, url, demo, tmp_path):
+    answered(page, "今天好累")
+    page.locator("#pool").get_by_text("我的候选").click()
+    expect(bubbles(page, "aicrs")).to_have_text([say("chat.no_pool")])
+    page.locator("#own-pool textarea").fill("<i>早點休息</i> ${1+1} {{x}}\n\n你妈的")
+    page.get_by_role("button", name="使用这些候选").click()
+    expect(bubbles(page, "aicrs")).to_have_text(["<i>早點休息</i> ${1+1} {{x}}"])
+    expect(page.locator("#own-status")).to_contain_text("略去 1 条")
+    open_tab(page, "aicrs")
+    expect(page.locator("#candidates button")).to_have_text(["<i>早點休息</i> ${1+1} {{x}}"])
+
+    with visit(browser, url) as other:
+        answered(other, "今天好累")
+        expect(bubbles(other, "aicrs")).to_have_text([demo.aicrs.reply("今天好累").text])
+        other.locator("#pool").get_by_text("我的候选").click()
+        expect(bubbles(other, "aicrs")).to_have_text([say("chat.no_pool")])
+
+    (tmp_path / "faq.csv").write_text(
+        "问题;回答\r\n几点开门;九点\r\n今天很累;泡个脚吧\r\n", encoding="gb18030"
+    )
+    upload(page, "#own-upload", tmp_path / "faq.csv")
+    expect(bubbles(page, "aicrs")).to_have_text(["泡个脚吧"])
+    (tmp_path / "bad.xlsx").write_text("not a workbook")
+    upload(page, "#own-upload", tmp_path / "bad.xlsx")
+    expect(page.locator("#own-status")).to_contain_text("bad.xlsx: is cut off")
+    expect(bubbles(page, "aicrs")).to_have_text(["泡个脚吧"])
+
+
+def test_enter_while_composing_does_not_send(page):
+    box, input_method = page.locator("#message textarea"), page.context.new_cdp_session(page)
+    box.focus()
+    input_method.send("Input.imeSetComposition", {"text": "nihao", "selectionStart": 5, "selectionEnd": 5})
+    input_method.send(
+        "Input.dispatchKeyEvent", {"type": "keyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
+    )
+    box.dispatch_event("keypress", {"key": "Enter", "isComposing": True})
+    input_method.send("Input.insertText", {"text": "你好"})
+    box.press("Enter")
+    expect(bubbles(page, "topic")).to_have_count(1)
+    expect(bubbles(page, "topic", "user")).to_have_text(["你好"])
+
+
+def test_language_and_theme_switch_and_survive_a_reload(page, browser, url):
+    answered(page, "今天好累")
+    page.locator("#language").get_by_text("English").click()
+    page.locator("#theme").click()
+    expect(page.locator("#topic-caption")).to_contain_text("no. 1 of")
+    expect(page.locator("#attention .xtitle")).to_have_text("Your message")
+    expect(bubbles(page, "topic", "user")).to_have_text(["今天好累"])
+    expect(page.locator("#transitions .ytitle")).to_have_text("Message's emotion")
+    page.wait_for_timeout(500)  # for the event stream to close, since cutting it logs an error
+    page.reload()
+    expect(page.locator("#undo")).to_have_text("Undo")
+    expect(page.locator("body")).to_have_class(re.compile("dark"))
+    with visit(browser, url, locale="en-GB") as other:
+        expect(other.locator("#transitions .ytitle")).to_have_text("Message's emotion")
+        expect(other.locator("html")).to_have_attribute("lang", "en")
+
+
+def test_every_tab_fits_a_phone(browser, url):
+    with visit(browser, url, width=375, locale="en") as page:
+        answered(page, "今天好累")
+        for tab, content in (
+            ("topic", "#beam table"),
+            ("aicrs", "#candidates table"),
+            ("ecgan", "#emotions table"),
+            ("arena", "#leaderboard table"),
+            ("batch", "#batch-upload"),
+            ("report", "#good .bars"),
+        ):
+            open_tab(page, tab)
+            expect(page.locator(content)).to_be_visible()
+            assert page.evaluate("document.documentElement.scrollWidth") <= 375

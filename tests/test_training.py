@@ -8,9 +8,9 @@ import torch
 from filelock import FileLock
 
 import chatdemo
-from chatdemo.checkpoint import SHIPPED
 from chatdemo.cli import main
 from chatdemo.errors import TrainingError
+from chatdemo.places import SHIPPED
 from chatdemo.training import loop, pipeline, topic
 from chatdemo.training.arrays import load_groups, save_groups
 from chatdemo.training.command import train

@@ -4,22 +4,25 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from chatdemo.bots.messages import CARE_NOTICE, MAX_CHARACTERS, Reply, read_history, read_message
-from chatdemo.bots.pools import Retrieved
+from chatdemo.bots.pools import Pool, Retrieved, own_pool
+from chatdemo.bots.settings import MAX_POOL_SIZE, POOL_SIZE, PoolChoice, check_count
 from chatdemo.errors import InputError
-from chatdemo.models.aicrs import Aicrs, join_turns
+from chatdemo.models.aicrs import Aicrs, alignment, join_turns
 from chatdemo.models.layers import device_of, pad
 from chatdemo.text.normalise import gist, normalise
 from chatdemo.text.safety import find_obscenity, mentions_self_harm
 from chatdemo.text.tokens import tokenise
 from chatdemo.text.vocabulary import Vocabulary
 
-# (message, history) -> candidates
-FirstStage = Callable[[str, Sequence[str]], list[Retrieved]]
+# (message, history, size) -> candidates
+FirstStage = Callable[[str, Sequence[str], int], list[Retrieved]]
 
-POOL = "everyday"
+SEPARATOR = "|"  # how the break between two turns is shown
 SIMILARITY_WEIGHT = 30.0
 
 
@@ -33,59 +36,100 @@ class Ranked(NamedTuple):
 @dataclass(frozen=True)
 class AicrsReply(Reply):
     candidates: list[Ranked] = field(default_factory=list)  # best first
+    first_stage: list[str] = field(default_factory=list)  # the same texts, in the pool's order
+
+
+class CrossAttention(NamedTuple):
+    context_tokens: list[str]
+    tokens: list[str]
+    weights: NDArray[np.float32]  # (len(tokens), len(context_tokens)); rows sum to 1
 
 
 class AicrsBot:
-    def __init__(self, model: Aicrs, vocabulary: Vocabulary, pools: Mapping[str, FirstStage]) -> None:
-        self._model, self._vocabulary, self.pools = model, vocabulary, pools
+    def __init__(
+        self, model: Aicrs, vocabulary: Vocabulary, pools: Mapping[str, FirstStage], default_pool: str
+    ) -> None:
+        self._model, self._vocabulary = model, vocabulary
+        self.pools, self.default_pool = pools, default_pool
 
-    def check_pool(self, pool: str) -> str:
-        if pool not in list(self.pools):
-            raise InputError(f"pool must be one of {', '.join(self.pools)}, not {pool!r}.")
-        return pool
-
-    def reply(self, message: str, history: Sequence[str] = (), pool: str = POOL) -> AicrsReply:
+    def reply(
+        self, message: str, history: Sequence[str] = (), pool: PoolChoice = None, pool_size: int = POOL_SIZE
+    ) -> AicrsReply:
         """`history` is the earlier turns of both sides, oldest first. None of them is said again."""
-        text, turns, first_stage = (
-            read_message(message),
-            read_history(history),
-            self.pools[self.check_pool(pool)],
-        )
+        text, turns, first_stage = read_message(message), read_history(history), self._first_stage(pool)
+        size = check_count("pool_size", pool_size, MAX_POOL_SIZE)
         if mentions_self_harm(text):
             return AicrsReply(CARE_NOTICE, notice=True)
         said = {gist(turn) for turn in (*turns, text)}
-        offered = [found for found in first_stage(text, turns) if not find_obscenity(found.text)]
-        offered = [found for found in offered if gist(found.text) not in said] or offered
-        scores = self._score([*turns, text], [found.text for found in offered])
+        offered = [(found, normalise(found.text)) for found in first_stage(text, turns, size + len(said))]
+        offered = [(found, read) for found, read in offered if not find_obscenity(read)]
+        offered = ([(found, read) for found, read in offered if gist(read) not in said] or offered)[:size]
+        scores = self._score([*turns, text], [read for _, read in offered])
         ranked = [
             Ranked(found.text, score + SIMILARITY_WEIGHT * found.similarity, score, found.similarity)
-            for found, score in zip(offered, scores, strict=True)
+            for (found, _), score in zip(offered, scores, strict=True)
         ]
+        order = [candidate.text for candidate in ranked]
         ranked.sort(key=lambda candidate: -candidate.score)
         truncated = len(self._ids(text)) > self._model.config.context_length
-        return AicrsReply(ranked[0].text, truncated=truncated, candidates=ranked)
+        return AicrsReply(ranked[0].text, truncated=truncated, candidates=ranked, first_stage=order)
+
+    def _first_stage(self, pool: PoolChoice) -> FirstStage:
+        if pool is None:
+            return self.pools[self.default_pool]
+        if isinstance(pool, Pool):
+            return pool.retrieve
+        if isinstance(pool, list | tuple):
+            return own_pool(pool).retrieve
+        if not isinstance(pool, str) or pool not in self.pools:
+            raise InputError(
+                f"pool must be one of {', '.join(self.pools)}, or a list of candidates, not {pool!r}."
+            )
+        return self.pools[pool]
 
     def score(self, context: Sequence[str], candidates: Sequence[str]) -> list[float]:
         """The network's score for each candidate as the next turn. Higher is better.
 
         It reads the end of a long context and the start of a long candidate.
         """
-        if not (turns := read_history(context)):
-            raise InputError("The context needs at least one turn.")
-        if isinstance(candidates, str) or not all(isinstance(text, str) for text in candidates):
-            raise InputError("The candidates must be a list of texts.")
-        texts = [normalise(text.strip()[:MAX_CHARACTERS]) for text in candidates]
-        if not all(texts):
-            raise InputError(f"Candidate {texts.index('') + 1} is empty.")
+        turns, texts = _read_trial(context, candidates)
         return self._score(turns, texts) if texts else []
 
     @torch.inference_mode()
-    def _score(self, turns: Sequence[str], candidates: Sequence[str]) -> list[float]:
+    def cross_attention(self, context: Sequence[str], candidate: str) -> CrossAttention:
+        """Where in the context each of the candidate's tokens looks."""
+        turns, (text,) = _read_trial(context, [candidate])
         config, device = self._model.config, device_of(self._model)
-        recent = turns[-config.context_length // 2 :]  # a turn and its separator take two tokens or more
-        context = join_turns([self._ids(turn) for turn in recent], config.context_length)
-        replies = [self._ids(text)[: config.reply_length] for text in candidates]
-        return self._model(pad([context], device), pad(replies, device)).tolist()
+        ids = self._context(turns)
+        shown = [token for turn in turns for token in (SEPARATOR, *tokenise(turn, self._vocabulary))]
+        tokens = tokenise(text, self._vocabulary)[: config.reply_length]
+        weights = alignment(
+            self._model.encode(pad([self._vocabulary.ids(tokens)], device), is_context=False),
+            self._model.encode(pad([ids], device), is_context=True),
+        )
+        return CrossAttention(shown[-len(ids) :], tokens, weights[0].cpu().numpy())
+
+    @torch.inference_mode()
+    def _score(self, turns: Sequence[str], candidates: Sequence[str]) -> list[float]:
+        device = device_of(self._model)
+        replies = [self._ids(text)[: self._model.config.reply_length] for text in candidates]
+        return self._model(pad([self._context(turns)], device), pad(replies, device)).tolist()
+
+    def _context(self, turns: Sequence[str]) -> list[int]:
+        limit = self._model.config.context_length
+        recent = turns[-limit // 2 :]  # a turn and its separator take two tokens or more
+        return join_turns([self._ids(turn) for turn in recent], limit)
 
     def _ids(self, text: str) -> list[int]:
         return self._vocabulary.ids(tokenise(text, self._vocabulary))
+
+
+def _read_trial(context: Sequence[str], candidates: Sequence[str]) -> tuple[list[str], list[str]]:
+    if not (turns := read_history(context)):
+        raise InputError("The context needs at least one turn.")
+    if isinstance(candidates, str) or not all(isinstance(text, str) for text in candidates):
+        raise InputError("The candidates must be a list of texts.")
+    texts = [normalise(text.strip()[:MAX_CHARACTERS]) for text in candidates]
+    if not all(texts):
+        raise InputError(f"Candidate {texts.index('') + 1} is empty.")
+    return turns, texts

@@ -1,27 +1,32 @@
 """The three bots together."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, zip_longest
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from chatdemo.bots.aicrs import POOL, AicrsBot, AicrsReply, FirstStage
+from chatdemo.bots.aicrs import AicrsBot, AicrsReply, FirstStage
 from chatdemo.bots.ecgan import EcganBot, EcganReply
-from chatdemo.bots.emotion import AUTO, emotion_log_probs
+from chatdemo.bots.emotion import emotion_log_probs
 from chatdemo.bots.messages import read_message
 from chatdemo.bots.pools import Pool, Retrieved
-from chatdemo.bots.topic import BEAM_WIDTH, MAX_BEAM_WIDTH, TopicBot, TopicReply
-from chatdemo.checkpoint import Checkpoint
+from chatdemo.bots.settings import AUTO, BEAM_WIDTH, GENERATED, OWN, POOL, POOL_SIZE, PoolChoice, Settings
+from chatdemo.bots.topic import TopicBot, TopicReply
+from chatdemo.checkpoint import Checkpoint, load_checkpoint
+from chatdemo.corpus.pool_file import SUFFIX, load_pool
+from chatdemo.devices import choose_device
 from chatdemo.emotions import EMOTIONS
 from chatdemo.errors import InputError
 from chatdemo.text.tokens import tokenise
 
-POOL_SIZE = 30
+MODELS = ("topic", "aicrs", "ecgan")
 _BATCH = 256
 
 
@@ -33,62 +38,83 @@ class Turn:
 
 
 class Demo:
-    def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        device: torch.device,
+        pools: Mapping[str, Pool] | None = None,
+        folder: Path | None = None,
+    ) -> None:
         for network in checkpoint.networks:
             network.to(device)
-        self.device, self._checkpoint = device, checkpoint
+        self.device, self.checkpoint, self.folder = device, checkpoint, folder
         # PyTorch's MPS backend crashes when two threads use it at once.
-        self._exclusive = threading.Lock() if device.type == "mps" else nullcontext()
-        self.topic = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary)
+        self.exclusive = threading.RLock() if device.type == "mps" else nullcontext()
+        self.topic = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary, checkpoint.unit_words)
         self.ecgan = EcganBot(checkpoint)
-        pools: dict[str, FirstStage] = {
-            POOL: partial(Pool(checkpoint.pool).retrieve, size=POOL_SIZE),
-            "generated": self._generated,
+        first_stages: dict[str, FirstStage] = {
+            POOL: Pool(checkpoint.pool).retrieve,
+            GENERATED: self._generated,
+            **{name: pool.retrieve for name, pool in (pools or {}).items()},
         }
-        self.aicrs = AicrsBot(checkpoint.networks.aicrs, checkpoint.vocabulary, pools)
+        default = next(iter(pools or ()), POOL)  # whoever brings a pool wants to see it used
+        self.aicrs = AicrsBot(checkpoint.networks.aicrs, checkpoint.vocabulary, first_stages, default)
 
     def compare(
         self,
         message: str,
         history: Sequence[str] = (),
         beam_width: int = BEAM_WIDTH,
-        pool: str = POOL,
+        pool: PoolChoice = None,
         emotion: str = AUTO,
         plain: bool = False,
+        pool_size: int = POOL_SIZE,
     ) -> Turn:
         """All three replies. Only AICRS reads `history`."""
-        jobs = self.jobs(message, history, beam_width, pool, emotion, plain)
-        finished = dict(run_together(jobs))
-        return Turn(**{name: finished[name].result() for name in jobs})
+        return self.turn(message, history, Settings(beam_width, pool, emotion, plain, pool_size))
 
-    def jobs(
-        self, message: str, history: Sequence[str], beam_width: int, pool: str, emotion: str, plain: bool
-    ) -> dict[str, Callable[[], Any]]:
+    def turn(self, message: str, history: Sequence[str], settings: Settings) -> Turn:
+        finished = dict(run_together(self.jobs(message, history, settings)))
+        return Turn(**{name: finished[name].result() for name in MODELS})
+
+    def jobs(self, message: str, history: Sequence[str], settings: Settings) -> dict[str, Callable[[], Any]]:
         """A call for each model, under its name in `Turn`."""
         return {
-            "topic": partial(self._call, self.topic.reply, message, beam_width, plain),
-            "aicrs": partial(self._call, self.aicrs.reply, message, history, pool),
-            "ecgan": partial(self._call, self.ecgan.reply, message, emotion, plain),
+            "topic": partial(self._call, self.topic.reply, message, settings.beam_width, settings.plain),
+            "aicrs": partial(
+                self._call, self.aicrs.reply, message, history, settings.pool, settings.pool_size
+            ),
+            "ecgan": partial(self._call, self.ecgan.reply, message, settings.emotion, settings.plain),
         }
 
     def _call(self, reply: Callable[..., Any], *arguments: Any) -> Any:
-        with self._exclusive:
+        with self.exclusive:
             return reply(*arguments)
 
     def classify_emotion(self, texts: Sequence[str]) -> list[str]:
         if isinstance(texts, str):
             raise InputError("classify_emotion takes a list of texts.")
-        vocabulary, classifier = self._checkpoint.vocabulary, self._checkpoint.networks.classifier
+        vocabulary, classifier = self.checkpoint.vocabulary, self.checkpoint.networks.classifier
         ids = [vocabulary.ids(tokenise(read_message(text), vocabulary)) for text in texts]
         batches = (emotion_log_probs(classifier, ids[i : i + _BATCH]) for i in range(0, len(ids), _BATCH))
         return [EMOTIONS[label] for batch in batches for label in batch.argmax(-1).tolist()]
 
-    def _generated(self, message: str, _history: Sequence[str]) -> list[Retrieved]:
-        """The two generators' beams for this message. No first stage orders them."""
-        texts = (
-            self.topic.reply(message, MAX_BEAM_WIDTH).alternatives + self.ecgan.reply(message).alternatives
-        )
-        return [Retrieved(text, 0.0) for text in dict.fromkeys(texts)]
+    def _generated(self, message: str, _history: Sequence[str], size: int) -> list[Retrieved]:
+        """The two generators' beams for this message, taking turns."""
+        beams = zip_longest(self.topic.reply(message).alternatives, self.ecgan.reply(message).alternatives)
+        return [Retrieved(text, 0.0) for text in dict.fromkeys(chain(*beams)) if text][:size]
+
+
+def load_demo(folder: Path, device_name: str | None, pool_files: Iterable[Path]) -> Demo:
+    checkpoint, device = load_checkpoint(folder), choose_device(device_name)
+    paths: dict[str, Path] = {}
+    for path in (*pool_files, *sorted(folder.glob(f"*{SUFFIX}"))):
+        if (
+            path.stem in (POOL, GENERATED, OWN)
+            or paths.setdefault(path.stem, path).resolve() != path.resolve()
+        ):
+            raise InputError(f"There is already a pool named {path.stem}. Rename {path}.")
+    return Demo(checkpoint, device, {name: Pool(load_pool(path)) for name, path in paths.items()}, folder)
 
 
 def run_together(jobs: dict[str, Callable[[], Any]]) -> Iterator[tuple[str, Future[Any]]]:

@@ -1,16 +1,18 @@
 """EC-GAN as a bot. It reads the message alone."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from chatdemo.bots.emotion import AUTO, answering_emotion, check_emotion, emotion_log_probs
+from chatdemo.bots.emotion import answering_emotion, emotion_log_probs, heard_emotion
 from chatdemo.bots.generation import PLAIN_DECODING, Candidate, Decoding, Writer
 from chatdemo.bots.messages import CARE_NOTICE, Reply, read_message
+from chatdemo.bots.settings import AUTO, check_emotion
 from chatdemo.checkpoint import Checkpoint
-from chatdemo.emotions import EMOTIONS, HIDDEN, OTHER
-from chatdemo.models.classifiers import discriminator_reward
+from chatdemo.emotions import EMOTIONS, HIDDEN
+from chatdemo.models.classifiers import MAX_TOKENS, discriminator_reward
 from chatdemo.models.ecgan import register_for
 from chatdemo.models.layers import device_of, pad
 from chatdemo.models.seq2seq import MAX_MESSAGE
@@ -28,7 +30,6 @@ DECODING = Decoding(
     min_length=4,
 )
 _REWARD_WEIGHT = 1.5
-_SURE = 0.6  # a message counts as neutral unless the classifier gives an emotion this probability
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,18 @@ class EcganReply(Reply):
     alternatives: list[str] = field(default_factory=list)  # the whole beam, best first
 
 
+class Verdict(NamedTuple):
+    """What the discriminators make of a reply."""
+
+    informative: float  # the content discriminator's probability
+    emotions: dict[str, float]  # the emotion discriminator's
+    tokens: list[str]
+    weights: list[float]  # its attention on each token
+
+
 class EcganBot:
-    def __init__(self, checkpoint: Checkpoint, decoding: Decoding = DECODING) -> None:
-        self._networks, self._vocabulary, self._decoding = (
-            checkpoint.networks,
-            checkpoint.vocabulary,
-            decoding,
-        )
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._networks, self._vocabulary = checkpoint.networks, checkpoint.vocabulary
         self._writer = Writer(checkpoint.networks.generator.core, checkpoint.vocabulary)
         self.transitions = np.array(checkpoint.transitions, np.int64)
 
@@ -55,14 +61,13 @@ class EcganBot:
         if mentions_self_harm(text):
             return EcganReply(CARE_NOTICE, notice=True)
         ids = self._vocabulary.ids(tokenise(text, self._vocabulary))
-        certainty, heard = emotion_log_probs(self._networks.classifier, [ids])[0].exp().max(0)
-        felt = int(heard) if certainty >= _SURE else OTHER
+        felt = heard_emotion(emotion_log_probs(self._networks.classifier, [ids])[0].exp().tolist())
         wanted = answering_emotion(self.transitions, felt) if emotion == AUTO else EMOTIONS.index(emotion)
 
         generator, read = self._networks.generator, ids[-MAX_MESSAGE:]
         source = pad([read, [BLANK], read], device_of(generator))
         state, memory = generator.start(source, source.new_tensor([wanted, wanted, HIDDEN]))
-        decoding = PLAIN_DECODING if plain else self._decoding
+        decoding = PLAIN_DECODING if plain else DECODING
         candidates = self._writer.write(text, state, memory, register_for(wanted), BEAM_WIDTH, decoding)
         texts = [candidate.text for candidate in (candidates if plain else self._rerank(candidates, wanted))]
         return EcganReply(
@@ -71,6 +76,16 @@ class EcganBot:
             emotion=EMOTIONS[wanted],
             message_emotion=EMOTIONS[felt],
             alternatives=texts,
+        )
+
+    @torch.inference_mode()
+    def discriminate(self, text: str) -> Verdict:
+        tokens = tokenise(read_message(text), self._vocabulary)[-MAX_TOKENS:]
+        ids = pad([self._vocabulary.ids(tokens)], device_of(self._networks.content))
+        logits, weights = self._networks.classifier.explain(ids)
+        emotions = dict(zip(EMOTIONS, logits[0].softmax(-1).tolist(), strict=True))
+        return Verdict(
+            self._networks.content(ids)[0].softmax(-1)[1].item(), emotions, tokens, weights[0].tolist()
         )
 
     def _rerank(self, candidates: list[Candidate], emotion: int) -> list[Candidate]:

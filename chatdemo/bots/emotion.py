@@ -6,18 +6,11 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from chatdemo.emotions import ANGER, DISGUST, EMOTIONS, HAPPINESS, LIKE, UNPLEASANT
-from chatdemo.errors import InputError
+from chatdemo.emotions import ANGER, DISGUST, HAPPINESS, LIKE, OTHER, UNPLEASANT
 from chatdemo.models.classifiers import MAX_TOKENS, EmotionClassifier
 from chatdemo.models.layers import device_of, pad
 
-AUTO = "auto"
-
-
-def check_emotion(emotion: str) -> str:
-    if emotion not in (AUTO, *EMOTIONS):
-        raise InputError(f"emotion must be one of {', '.join((AUTO, *EMOTIONS))}, not {emotion!r}.")
-    return emotion
+SURE = 0.6
 
 
 @torch.inference_mode()
@@ -26,12 +19,23 @@ def emotion_log_probs(classifier: EmotionClassifier, texts: Sequence[list[int]])
     return classifier(pad([ids[-MAX_TOKENS:] for ids in texts], device_of(classifier))).log_softmax(-1).cpu()
 
 
+def heard_emotion(probabilities: Sequence[float]) -> int:
+    """Neutral unless the classifier is sure. Bad news is bad whichever unpleasant emotion it shows."""
+    for group in (UNPLEASANT, (LIKE,), (HAPPINESS,)):
+        if sum(probabilities[emotion] for emotion in group) >= SURE:
+            return max(group, key=probabilities.__getitem__)
+    return OTHER
+
+
 def answering_emotion(transitions: NDArray[np.int64], felt: int) -> int:
     """The emotion that this kind of message raises most above its usual rate in the corpus.
 
     The likeliest emotion would be the corpus's commonest whatever the message. An unpleasant
-    message is never answered with cheer or more temper, nor a pleasant one with gloom.
+    message is never answered with cheer or more temper, nor a pleasant one with gloom. One that
+    sounds neutral may be bad news that the classifier missed, so it gets a neutral reply.
     """
+    if felt == OTHER:
+        return OTHER
     counts = transitions + 1.0
     lift = counts[felt] / counts.sum(0)
     if felt in UNPLEASANT:

@@ -1,21 +1,26 @@
 """The first stage: which stored exchanges began with a message like this one?"""
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.feature_extraction.text import TfidfVectorizer
 
-from chatdemo.corpus.everyday import PoolEntry
-from chatdemo.text.normalise import gist
+from chatdemo.bots.index import TextIndex
+from chatdemo.bots.messages import MAX_CHARACTERS
+from chatdemo.corpus.pool_file import PoolEntry
+from chatdemo.errors import InputError
+from chatdemo.text.normalise import normalise
+from chatdemo.text.safety import find_obscenity
 
+MAX_OWN_CANDIDATES = 20_000
 # An entry that relies on earlier turns has this share of its score until the history matches too.
 _WITHOUT_HISTORY = 0.5
 _HISTORY_WEIGHT = 1.5
 _HISTORY_TURNS = 4
+# An entry without a message is matched on its own words. That says far less, and favours echoes.
+_WITHOUT_MESSAGE = 0.1
 _UNREADABLE = "？"  # what a message that shares no character with the pool is looked up as
+_SPARE = 4  # entries looked at for each candidate wanted, since many share a reply
 
 
 class Retrieved(NamedTuple):
@@ -23,44 +28,60 @@ class Retrieved(NamedTuple):
     similarity: float
 
 
-def _features(text: str) -> list[str]:
-    """Characters and pairs of them, which are as good as words here and need no segmenter."""
-    characters = gist(text)
-    return [*characters, *(a + b for a, b in pairwise(characters))]
-
-
-class TextIndex:
-    """TF-IDF cosines against a fixed list of texts."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._vectoriser = TfidfVectorizer(analyzer=_features, sublinear_tf=True, dtype=np.float32)
-        self._postings = self._vectoriser.fit_transform(texts).T.tocsr()
-
-    def similarities(self, query: str) -> NDArray[np.float32]:
-        return (self._vectoriser.transform([query]) @ self._postings).toarray()[0]
-
-
 class Pool:
     def __init__(self, entries: Sequence[PoolEntry]) -> None:
-        self._entries = entries
-        self._messages = TextIndex(message for entry in entries for message in entry.messages)
-        self._starts = np.cumsum([0] + [len(entry.messages) for entry in entries[:-1]])
-        self._follow_ups = [i for i, entry in enumerate(entries) if entry.history]
+        self._replies = [tuple(entry.replies) for entry in entries]
+        keys = [entry.messages or [normalise(entry.replies[0])] for entry in entries]
+        self._messages = TextIndex(message for messages in keys for message in messages)
+        sizes = np.array(list(map(len, keys)))
+        self._starts = sizes.cumsum() - sizes if sizes.max() > 1 else None
+        self._bare = np.flatnonzero([not entry.messages for entry in entries])
+        self._follow_ups = np.flatnonzero([bool(entry.history) for entry in entries])
         self._histories = (
-            TextIndex(entries[i].history for i in self._follow_ups) if self._follow_ups else None
+            TextIndex(entry.history for entry in entries if entry.history) if len(self._follow_ups) else None
         )
 
+    def __len__(self) -> int:
+        return len(self._replies)
+
     def retrieve(self, message: str, history: Sequence[str], size: int) -> list[Retrieved]:
-        """The replies of the `size` closest entries, closest first, each once."""
-        similarities = self._messages.similarities(message)
-        if not similarities.any():
-            similarities = self._messages.similarities(_UNREADABLE)
-        scores = np.maximum.reduceat(similarities, self._starts)
+        """At most `size` replies of the closest entries, closest first, each once."""
+        scores = self._messages.similarities(message)
+        if not scores.any():
+            scores = self._messages.similarities(_UNREADABLE)
+        if self._starts is not None:
+            scores = np.maximum.reduceat(scores, self._starts)
+        scores[self._bare] *= _WITHOUT_MESSAGE
         if self._histories:
             continuity = self._histories.similarities(" ".join(history[-_HISTORY_TURNS:]))
             scores[self._follow_ups] *= _WITHOUT_HISTORY + _HISTORY_WEIGHT * continuity
+
+        count = min(_SPARE * size, len(scores))
+        closest = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
         found: dict[str, float] = {}
-        for i in np.argsort(-scores, kind="stable")[:size]:
-            for reply in self._entries[i].replies:
+        for i in closest[np.argsort(-scores[closest], kind="stable")[:count]]:
+            for reply in self._replies[i]:
                 found.setdefault(reply, float(scores[i]))
-        return [Retrieved(*item) for item in found.items()]
+        return [Retrieved(*item) for item in found.items()][:size]
+
+
+def own_pool(candidates: Sequence[str | Sequence[str]]) -> Pool:
+    """Of replies, or of (message, reply) pairs. Empty and obscene ones are left out."""
+    if len(candidates) > MAX_OWN_CANDIDATES:
+        raise InputError(f"There are {len(candidates):,} candidates. The limit is {MAX_OWN_CANDIDATES:,}.")
+    if not (entries := list(_own_entries(candidates))):
+        raise InputError("没有可用的候选。No candidate is left once empty and obscene ones are taken out.")
+    return Pool(entries)
+
+
+def _own_entries(candidates: Iterable[str | Sequence[str]]) -> Iterable[PoolEntry]:
+    for number, candidate in enumerate(candidates, 1):
+        match ("", candidate) if isinstance(candidate, str) else candidate:
+            case (str(message), str(reply)) if max(len(message), len(reply)) <= MAX_CHARACTERS:
+                if (text := normalise(reply)) and not find_obscenity(text):
+                    yield PoolEntry([key] if (key := normalise(message)) else [], [reply.strip()])
+            case _:
+                raise InputError(
+                    f"Candidate {number} must be a reply, or a message and a reply, "
+                    f"of at most {MAX_CHARACTERS} characters each."
+                )

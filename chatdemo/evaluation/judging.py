@@ -10,7 +10,6 @@ from random import Random
 
 from tqdm import tqdm
 
-from chatdemo.bots.aicrs import POOL
 from chatdemo.bots.demo import Demo
 from chatdemo.corpus.readers import lines, tab_separated
 from chatdemo.corpus.splits import fingerprint
@@ -33,7 +32,7 @@ def load_judgements() -> Judgements:
 
 def answer_all(demo: Demo, messages: Sequence[str]) -> Answers:
     systems: dict[str, Callable[[str], str]] = {
-        "first stage alone": lambda message: demo.aicrs.pools[POOL](message, [])[0].text,
+        "first stage alone": lambda message: demo.aicrs.reply(message).first_stage[0],
         "AICRS": lambda message: demo.aicrs.reply(message).text,
         "topic seq2seq": lambda message: demo.topic.reply(message).text,
         "topic seq2seq, plain": lambda message: demo.topic.reply(message, plain=True).text,

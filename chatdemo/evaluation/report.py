@@ -20,6 +20,7 @@ from chatdemo.evaluation.replies import generation_table, perplexity_measures
 from chatdemo.evaluation.selection import labelled_trials, random_negative_trials, selection_table
 from chatdemo.evaluation.studies import Studies, load_studies
 from chatdemo.files import json_bytes, write_atomically
+from chatdemo.places import REPORT
 from chatdemo.training.presets import PRESETS
 
 FORMAT_VERSION = 1
@@ -64,7 +65,13 @@ def build_report(
         for i in Random(0).sample(range(len(messages)), min(_SHOWN, len(messages)))
     ]
     unjudged = blind_sheet(fresh, judgements) + blind_sheet(real, judgements)
-    return {"format_version": FORMAT_VERSION, "tables": tables, "samples": samples, "unjudged": unjudged}
+    return {
+        "format_version": FORMAT_VERSION,
+        "checkpoints": demo.checkpoint.id,
+        "tables": tables,
+        "samples": samples,
+        "unjudged": unjudged,
+    }
 
 
 def evaluate(
@@ -74,7 +81,7 @@ def evaluate(
     studies = load_studies(checkpoint, PRESETS[checkpoint.preset], work_dir, device) if work_dir else None
     corpus = build_corpus(public_sources(), data_dir, public_held_out())
     report = build_report(Demo(checkpoint, device), corpus, fresh_messages("test"), studies)
-    write_atomically(folder / "results.json", json_bytes(report, indent=1))
+    write_atomically(folder / REPORT, json_bytes(report, indent=1))
     write_atomically(folder / "results.md", markdown(report).encode())
     print(f"Wrote results.json and results.md in {folder}.")
     if unjudged := report["unjudged"]:

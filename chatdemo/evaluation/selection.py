@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from chatdemo.bots.demo import Demo
-from chatdemo.bots.pools import TextIndex
+from chatdemo.bots.index import TextIndex
 from chatdemo.corpus.readers import Dialogue
 from chatdemo.evaluation.intervals import Table, estimate
 from chatdemo.evaluation.ranking import ranking_metrics

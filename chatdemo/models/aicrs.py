@@ -47,6 +47,11 @@ def join_turns(turns: Sequence[Ids], limit: int) -> list[int]:
     return [token for turn in turns for token in (SEP, *turn)][1:][-limit:]
 
 
+def alignment(side: Side, other: Side) -> Tensor:
+    """(B, S, S'): the cross-attention of each word of `side` over those of `other`."""
+    return masked_softmax(side.states @ other.states.mT, (other.tokens != PAD)[:, None])
+
+
 class Aicrs(nn.Module):
     def __init__(self, vocabulary_size: int, config: AicrsConfig) -> None:
         super().__init__()
@@ -94,8 +99,7 @@ class Aicrs(nn.Module):
         return fit - unfit
 
     def _cross_attend(self, side: Side, other: Side) -> Tensor:
-        a = side.states
-        aligned = masked_softmax(a @ other.states.mT, (other.tokens != PAD)[:, None]) @ other.states
+        a, aligned = side.states, alignment(side, other) @ other.states
         shared = (side.tokens[..., None] == other.tokens[:, None]).any(-1) & (side.tokens > UNK)
         return self.compare(torch.cat([a, aligned, a - aligned, a * aligned, shared[..., None]], -1))
 

@@ -53,12 +53,16 @@ class EmotionClassifier(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         """Logits (B, 6)."""
+        return self.explain(tokens)[0]
+
+    def explain(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Logits (B, 6), and the attention (B, S) on each word."""
         mask = tokens != PAD
         local = self.cnn(tokens)
         states = run_gru(self.gru, local, mask)
         weights = masked_softmax(self.attention(states).squeeze(-1), mask)
         summary = (weights[..., None] * states).sum(1)
-        return self.output(self.dropout(torch.cat([summary, max_pool(local, mask)], -1)))
+        return self.output(self.dropout(torch.cat([summary, max_pool(local, mask)], -1))), weights
 
 
 class ContentDiscriminator(nn.Module):

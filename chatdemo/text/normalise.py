@@ -33,10 +33,18 @@ def normalise(text: str) -> str:
     text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text))
     text = _ELLIPSIS.sub("…", " ".join(text.split()))
     text = _NARROW_MARK.sub(lambda mark: _WIDE_MARKS[mark[0]], text)
-    text = _TO_SIMPLIFIED.convert(_SPACE_BESIDE_WIDE.sub("", text))
-    text = _VARIANT.sub(lambda found: _VARIANTS[found[0]], _PARTICLE_ZHE.sub("着", text))
-    text = _REPEATED_MARK.sub(r"\1", text)
+    text = _REPEATED_MARK.sub(r"\1", _simplified(text))
     return text.strip("，。") or text
+
+
+def tidy(text: str) -> str:
+    """Simplified, and without a segmenter's spaces or padding. Punctuation and English stay as they are."""
+    return _simplified(" ".join(_INVISIBLE.sub("", text).split()))
+
+
+def _simplified(text: str) -> str:
+    text = _TO_SIMPLIFIED.convert(_SPACE_BESIDE_WIDE.sub("", text))
+    return _VARIANT.sub(lambda found: _VARIANTS[found[0]], _PARTICLE_ZHE.sub("着", text))
 
 
 def gist(text: str) -> str:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from chatdemo.checkpoint import SHIPPED, check_replaceable
+from chatdemo.checkpoint import check_replaceable
 from chatdemo.corpus import everyday
 from chatdemo.errors import TrainingError
+from chatdemo.places import SHIPPED
 from chatdemo.training.machine import make_accelerator
 from chatdemo.training.pipeline import STUDIES, figures, run_stages
 from chatdemo.training.presets import DEFAULT, TINY, Preset

@@ -4,11 +4,12 @@ import io
 import math
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -22,6 +23,7 @@ Example = TypeVar("Example")
 
 SAVE_EVERY_SECONDS = 60
 _WARM_UP = 0.03
+_CURVE_POINTS = 50
 
 
 @dataclass
@@ -30,6 +32,7 @@ class _Progress:
     batch: int = 0
     best_score: float = -math.inf
     best_weights: dict[str, Tensor] | None = None
+    losses: list[float] = field(default_factory=list)
 
 
 def fit(
@@ -79,6 +82,7 @@ def fit(
             optimiser.step()
             optimiser.zero_grad()
             bar.set_postfix(loss=f"{shown:.3f}", refresh=False)
+            progress.losses.append(shown)
             progress.batch += 1
             if time.monotonic() - saved_at >= SAVE_EVERY_SECONDS:
                 _save(path, model, optimiser, progress)
@@ -90,10 +94,17 @@ def fit(
         progress.epoch, progress.batch = progress.epoch + 1, 0
         _save(path, model, optimiser, progress)
 
+    run.write_json(f"curve {part}".strip(), curve(list(enumerate(progress.losses, 1))))
     if progress.best_weights:
         model.load_state_dict(progress.best_weights)
     model.eval()
     accelerator.free_memory()
+
+
+def curve(losses: Sequence[tuple[int, float]]) -> list[list[float]]:
+    """The mean step and loss of each of a few equal stretches."""
+    stretches = np.array_split(np.array(losses), min(_CURVE_POINTS, len(losses)))
+    return [stretch.mean(0).round(4).tolist() for stretch in stretches]
 
 
 def batch_by_length(

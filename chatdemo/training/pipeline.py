@@ -41,6 +41,7 @@ STAGES = {
         Stage("seq2seq_everyday", "seq2seq", ("seq2seq_chat", "everyday"), ("seq2seq_everyday",)),
         Stage("autoencoder", "topic", ("seq2seq_everyday",), ("topics", "autoencoder")),
         Stage("topic", "topic", ("autoencoder",), ("topic",)),
+        Stage("unit_words", "units", ("topic",), ()),
         Stage("aicrs_everyday", "aicrs", ("aicrs_chat", "everyday"), ("aicrs_everyday",)),
         Stage("classifier", "classifier", ("embeddings", "everyday"), ("classifier", "classification")),
         Stage("labels", "classifier", ("classifier",), ()),

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from chatdemo.checkpoint import Checkpoint, save_checkpoint
-from chatdemo.corpus.everyday import PoolEntry
+from chatdemo.corpus.pool_file import PoolEntry
 from chatdemo.models.networks import Architecture
 from chatdemo.training.pipeline import STAGES, figures
 from chatdemo.training.run import Run
@@ -30,7 +30,16 @@ def publish(run: Run, folder: Path) -> list[str]:
         network.load_state_dict(run.weights(_LAST_STAGE[name]))
     transitions = run.read_json("labels", "transitions")
     pool = [PoolEntry(*entry) for entry in run.read_json("everyday", "pool")]
+    curves = {
+        stage + path.stem.removeprefix("curve"): run.read_json(stage, path.stem)
+        for stage in STAGES
+        for path in sorted((run.work_dir / stage).glob("curve*.json"))
+    }
+    words = run.read_json("unit_words", "words")
     save_checkpoint(
-        Checkpoint(architecture, networks, vocabulary, transitions, pool, run.preset.name, reached), folder
+        Checkpoint(
+            architecture, networks, vocabulary, transitions, pool, run.preset.name, reached, words, curves
+        ),
+        folder,
     )
     return []

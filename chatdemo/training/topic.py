@@ -46,12 +46,15 @@ def fit_autoencoder(run: Run, network: SparseAutoencoder, states: Tensor, schedu
         )
 
 
+def sample_messages(run: Run) -> list[list[int]]:
+    chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
+    return [pair.message for pair in mixture(run, [2], chat, chat_share=0.5)(Random(0))]
+
+
 def autoencoder(run: Run) -> Figures:
     model = new_model(run)
     model.core.start_from(run.average(run.weights("seq2seq_everyday"), "seq2seq_chat", _CHAT_WEIGHT))
-    chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    messages = [pair.message for pair in mixture(run, [2], chat, chat_share=0.5)(Random(0))]
-    states = predict(messages, lambda batch: model.core.encoder(pad(batch, run.device)).cell, len)
+    states = predict(sample_messages(run), lambda batch: model.core.encoder(pad(batch, run.device)).cell, len)
     fit_autoencoder(run, model.autoencoder, states, run.preset.autoencoder)
     run.save_weights(model.state_dict())
 

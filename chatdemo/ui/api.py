@@ -1,20 +1,24 @@
 """The stateless `/compare` endpoint."""
 
-from dataclasses import asdict
+import html
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import gradio as gr
 import numpy as np
 
-from chatdemo.bots.aicrs import POOL
 from chatdemo.bots.demo import Demo
-from chatdemo.bots.emotion import AUTO
-from chatdemo.bots.topic import BEAM_WIDTH
+from chatdemo.bots.settings import AUTO, BEAM_WIDTH, POOL_SIZE
 from chatdemo.errors import InputError
 
 
-def _json_fields(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: value.tolist() if isinstance(value, np.ndarray) else value for name, value in fields}
+def _plain(value: Any) -> Any:
+    """As JSON holds it: a dataclass is an object, and an array or a named tuple a list."""
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def add_api(demo: Demo) -> None:
@@ -22,15 +26,15 @@ def add_api(demo: Demo) -> None:
         message: str,
         history: list[str] | None = None,
         beam_width: int = BEAM_WIDTH,
-        pool: str = POOL,
+        pool: str | list[str] | list[list[str]] | None = None,
         emotion: str = AUTO,
         plain: bool = False,
+        pool_size: int = POOL_SIZE,
     ) -> dict[str, Any]:
         """The three models' replies to one Chinese message."""
         try:
-            turn = demo.compare(message, history or [], beam_width, pool, emotion, plain)
+            return _plain(demo.compare(message, history or [], beam_width, pool, emotion, plain, pool_size))
         except InputError as error:
-            raise gr.Error(str(error), print_exception=False) from None
-        return asdict(turn, dict_factory=_json_fields)
+            raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from None
 
     gr.api(compare, api_name="compare", concurrency_limit=8)

@@ -1,25 +1,39 @@
 """Putting the page and the endpoint on a port."""
 
 import os
+import sys
 from pathlib import Path
 
 import gradio as gr
 
+from chatdemo.arena.votes import Votes
 from chatdemo.bots.demo import Demo
+from chatdemo.corpus.formats.document import MAX_UPLOAD_BYTES
+from chatdemo.places import votes_path
 from chatdemo.ui.api import add_api
-from chatdemo.ui.page import Page
+from chatdemo.ui.page import add_page
 
 _FONTS = ["system-ui", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif"]
+_SWEEP_SECONDS, _FILE_SECONDS = 300, 3600  # uploads and downloads are deleted after an hour
+_GRADIO_SESSIONS = 50  # each is a copy of the page's settings, and none holds a visitor's state
 
 
 def launch(
-    demo: Demo, host: str | None = None, port: int | None = None, open_browser: bool = False
+    demo: Demo,
+    host: str | None = None,
+    port: int | None = None,
+    open_browser: bool = False,
+    votes: Path | None = None,
 ) -> gr.Blocks:
-    """Start serving, and return at once. What is None is left to Gradio's environment variables."""
+    """Start serving, and return at once. What is None is left to the environment variables."""
     os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
+    # Else Gradio summarises its last 10,000 events with pandas after every one, for a page that is off.
+    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(sys.maxsize))
+    os.environ.setdefault("GRADIO_ANALYTICS_MAX_EVENTS", "100")
+    votes = (votes or votes_path()).resolve()
     demo.compare("你好")  # loads jieba's dictionary before a visitor has to wait for it
-    with gr.Blocks(title="chatdemo") as blocks:
-        Page(demo)
+    with gr.Blocks(title="chatdemo", delete_cache=(_SWEEP_SECONDS, _FILE_SECONDS)) as blocks:
+        add_page(blocks, demo, Votes(votes))
         add_api(demo)
     theme = gr.themes.Default(primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"])
     blocks.launch(
@@ -28,9 +42,14 @@ def launch(
         inbrowser=open_browser,
         theme=theme.set(body_text_color_subdued="*neutral_500"),
         css_paths=Path(__file__).with_name("page.css"),
+        head=f"<script>{Path(__file__).with_name('page.js').read_text(encoding='utf-8')}</script>",
         footer_links=["api"],
         run_history=False,
-        max_file_size=0,
+        max_file_size=MAX_UPLOAD_BYTES,
+        blocked_paths=[str(votes), f"{votes}-journal"],
+        state_session_capacity=_GRADIO_SESSIONS,
+        enable_monitoring=False,
+        ssr_mode=False,
         prevent_thread_lock=True,
     )
     return blocks

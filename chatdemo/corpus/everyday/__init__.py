@@ -1,11 +1,11 @@
 """The everyday set: model-written messages, replies and dialogues, packaged beside this file."""
 
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
+from chatdemo.corpus.pool_file import PoolEntry
 from chatdemo.corpus.readers import Dialogue, lines
 from chatdemo.corpus.splits import SPLITS
 from chatdemo.emotions import EMOTIONS, OTHER
@@ -30,14 +30,6 @@ class EverydaySet:
 
     rows: dict[str, list[Row]]
     dialogues: dict[str, list[Dialogue]]
-
-
-class PoolEntry(NamedTuple):
-    """Candidate replies, and what they were written in answer to."""
-
-    messages: Sequence[str]
-    replies: Sequence[str]
-    history: str = ""  # the earlier turns that the replies rely on
 
 
 def read_rows(path: Path) -> Iterator[Row]:

@@ -1,0 +1,1 @@
+"""Blind votes between two models, and the ratings that follow from them."""

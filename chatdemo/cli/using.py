@@ -1,0 +1,119 @@
+"""Commands that use the models: serve, chat, compare and votes."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from chatdemo.cli.options import Commands, add_models, add_settings, add_votes, load_models, read_settings
+from chatdemo.errors import InputError
+from chatdemo.places import votes_path
+
+
+def add_commands(commands: Commands) -> None:
+    serve = commands.add_parser("serve", help="open the page (also: python app.py)")
+    serve.set_defaults(run=_serve)
+    serve.add_argument("--host", help="default: GRADIO_SERVER_NAME, or 127.0.0.1")
+    serve.add_argument(
+        "--port", type=int, help="default: GRADIO_SERVER_PORT, or the first free one from 7860"
+    )
+    serve.add_argument("--open", action="store_true", help="also open the page in your browser")
+    add_votes(serve)
+    add_models(serve)
+
+    chat = commands.add_parser("chat", help="talk to the three models in the terminal")
+    chat.set_defaults(run=_chat)
+
+    compare = commands.add_parser("compare", help="answer a file of messages with the three models")
+    compare.set_defaults(run=_compare)
+    compare.add_argument("file", type=Path, help="text, CSV, TSV or xlsx")
+    compare.add_argument("--out", type=Path, help="a new .xlsx or .csv file (default: print the replies)")
+    for parser in (chat, compare):
+        add_settings(parser)
+        add_models(parser)
+
+    votes = commands.add_parser("votes", help="export the arena's votes")
+    votes.set_defaults(run=_votes)
+    votes.add_argument("--out", type=Path, help="a new .xlsx or .csv file (default: print them)")
+    add_votes(votes)
+
+
+def _serve(args: Namespace) -> None:
+    demo = load_models(args)
+    from chatdemo.ui.server import launch
+
+    launch(demo, args.host, args.port, args.open, args.votes).block_thread()
+
+
+def _chat(args: Namespace) -> None:
+    demo = load_models(args)
+    settings, history = read_settings(args, demo), list[str]()
+    print("Type a message in Chinese. /clear forgets the history, and /quit ends.", file=sys.stderr)
+    while True:
+        try:
+            message = input("> " if sys.stdin.isatty() else "").strip()
+        except EOFError:
+            return
+        if message == "/quit":
+            return
+        if message == "/clear":
+            history.clear()
+        elif message:
+            try:
+                turn = demo.turn(message, history, settings)
+            except InputError as error:
+                print(error, file=sys.stderr)
+                continue
+            if turn.topic.notice:
+                print(turn.topic.text, end="\n\n")
+            else:
+                print(
+                    f"topic  {turn.topic.text}\naicrs  {turn.aicrs.text}\necgan  {turn.ecgan.text}\n",
+                    flush=True,
+                )
+                history += [message, turn.aicrs.text]
+
+
+def _compare(args: Namespace) -> None:
+    from tqdm import tqdm
+
+    from chatdemo.corpus.formats.document import Document
+    from chatdemo.corpus.formats.lists import read_entries
+    from chatdemo.evaluation.batch import MAX_ROWS, answer_entries, metric_sheet, reply_sheet
+    from chatdemo.spreadsheet import check_destination, csv_text, save_sheets
+
+    if args.out:
+        check_destination(args.out)
+    entries, demo, results = read_entries(Document(args.file), "message", MAX_ROWS), load_models(args), []
+    answers = answer_entries(demo, entries, read_settings(args, demo))
+    try:
+        for result in tqdm(answers, total=len(entries), unit="message", disable=None):
+            results.append(result)
+    finally:  # what was answered before an interruption is kept
+        sheets = {"replies": reply_sheet(results), "metrics": metric_sheet(results)}
+        if args.out:
+            save_sheets(args.out, sheets)
+        else:
+            print(csv_text(sheets["replies"]), end="")
+    report = sys.stdout if args.out else sys.stderr
+    for column in zip(*sheets["metrics"], strict=True):
+        print(f"{column[0]:<18}" + "".join(f"{value:>10}" for value in column[1:]), file=report)
+    if failed := [result for result in results if result.problem]:
+        print(
+            f"{len(failed):,} rows have no replies. Line {failed[0].entry.line}: {failed[0].problem}",
+            file=report,
+        )
+
+
+def _votes(args: Namespace) -> None:
+    from chatdemo.arena.votes import Votes
+    from chatdemo.spreadsheet import check_destination, csv_text, save_sheets
+
+    if not (path := args.votes or votes_path()).is_file():
+        raise InputError(f"There are no votes in {path}.")
+    rows = Votes(path).export()
+    if args.out:
+        check_destination(args.out)
+        save_sheets(args.out, {"votes": rows})
+        print(f"Wrote {len(rows) - 1:,} votes to {args.out}.")
+    else:
+        print(csv_text(rows), end="")

@@ -1,0 +1,105 @@
+"""The Batch tab: a file of messages in, a table of replies out."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+import pandas as pd
+
+from chatdemo.bots.demo import MODELS
+from chatdemo.bots.settings import OWN
+from chatdemo.corpus.formats.document import MAX_UPLOAD_BYTES, MB, Document
+from chatdemo.corpus.formats.lists import read_entries
+from chatdemo.errors import InputError
+from chatdemo.evaluation.batch import MAX_UPLOADED_ROWS, Result, answer_entries, metric_sheet, reply_sheet
+from chatdemo.spreadsheet import xlsx_bytes
+from chatdemo.ui import markup
+from chatdemo.ui.controls import Controls, read_settings
+from chatdemo.ui.frame import Frame, Updates, Visit
+from chatdemo.ui.wording import Say
+
+_REPORT_EVERY_SECONDS = 0.3
+_WIDTHS = {"line": 70, "emotion": 100}  # pixels
+
+
+class BatchTab:
+    def __init__(self, frame: Frame, controls: Controls) -> None:
+        self._demo = frame.demo
+        frame.note("batch.about", rows=MAX_UPLOADED_ROWS, megabytes=MAX_UPLOAD_BYTES // MB)
+        with gr.Row(elem_classes="buttons"):
+            self._upload = frame.add(
+                gr.UploadButton, {"label": "batch.upload"}, variant="primary", elem_id="batch-upload"
+            )
+            self._stop = frame.button("batch.stop", size="lg", visible=False, elem_id="batch-stop")
+            self._download = frame.add(
+                gr.DownloadButton, {"label": "batch.download"}, visible=False, elem_id="batch-download"
+            )
+        self._status, self._metrics = markup.view("batch-status"), markup.view("batch-metrics")
+        self._table = gr.Dataframe(
+            visible=False,
+            interactive=False,
+            wrap=True,
+            buttons=[],
+            latex_delimiters=[],
+            elem_id="batch-table",
+        )
+        outputs = [self._upload, self._stop, self._download, self._status, self._metrics, self._table]
+        frame.on([self._upload.upload], self._run, [self._upload, *controls.inputs], outputs)
+        frame.on([self._stop.click], self._halt, [], outputs)
+
+    def _halt(self, visit: Visit) -> Updates:
+        visit.visitor.batch_stopped = True
+        return {self._stop: gr.update(visible=False)}
+
+    def _run(self, visit: Visit, path: str, *values: Any) -> Iterator[Updates]:
+        say, settings = visit.say, read_settings(visit, *values)
+        cleared = {self._metrics: ""} | {
+            part: gr.update(visible=False) for part in (self._download, self._table)
+        }
+        try:
+            if settings.pool == OWN:
+                raise InputError(say("batch.no_pool"))
+            entries = read_entries(Document(Path(path), upload=True), "message", MAX_UPLOADED_ROWS)
+        except InputError as error:
+            yield cleared | {self._status: markup.problem(say("controls.refused", cause=error))}
+            return
+        visit.visitor.batch_stopped, results, reported = False, list[Result](), time.monotonic()
+        yield cleared | self._running(True) | {self._status: markup.progress(0, len(entries))}
+        for result in answer_entries(self._demo, entries, settings):
+            results.append(result)
+            if visit.visitor.batch_stopped:
+                break
+            if time.monotonic() - reported > _REPORT_EVERY_SECONDS:
+                yield {self._status: markup.progress(len(results), len(entries))}
+                reported = time.monotonic()
+        yield self._finish(results, len(entries), say)
+
+    def _running(self, running: bool) -> Updates:
+        return {self._upload: gr.update(interactive=not running), self._stop: gr.update(visible=running)}
+
+    def _finish(self, results: Sequence[Result], total: int, say: Say) -> Updates:
+        def name(cell: str | float) -> str:
+            return say(f"models.{cell}") if cell in MODELS else say.term(str(cell))
+
+        replies, metrics = reply_sheet(results), metric_sheet(results)
+        summary = say("batch.done", answered=sum(not result.problem for result in results), total=total)
+        figures = [[name(row[0]), *map(str, row[1:])] for row in metrics[1:]]
+        # Gradio copies the file into its cache, where it expires.
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "chatdemo-replies.xlsx")
+            path.write_bytes(xlsx_bytes({"replies": replies, "metrics": metrics}))
+            return self._running(False) | {
+                self._status: markup.progress(len(results), total) + markup.paragraph(summary),
+                self._metrics: markup.table(list(map(name, metrics[0])), figures) if figures else "",
+                self._table: gr.update(
+                    value=pd.DataFrame(replies[1:], columns=list(map(name, replies[0]))),
+                    column_widths=[_WIDTHS.get(str(column), 170) for column in replies[0]],
+                    visible=True,
+                ),
+                self._download: gr.update(
+                    value=self._download.move_resource_to_block_cache(path), visible=True
+                ),
+            }

@@ -1,0 +1,62 @@
+"""A message box with its Send button and example messages."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import gradio as gr
+
+from chatdemo.bots.messages import MAX_CHARACTERS, read_message
+from chatdemo.errors import InputError
+from chatdemo.ui import markup
+from chatdemo.ui.frame import Frame, Updates, Visit
+
+EXAMPLES = ("你好", "今天好累", "我升职了！", "晚饭吃什么好", "我和朋友吵架了", "周末想去爬山", "你喜欢猫吗")
+
+
+class Composer:
+    def __init__(self, frame: Frame, name: str, autofocus: bool = False) -> None:
+        self._frame = frame
+        with gr.Row(elem_classes="composer"):
+            self.box = frame.add(
+                gr.Textbox,
+                {
+                    "label": "chat.message",
+                    "placeholder": lambda say: say("chat.placeholder", limit=MAX_CHARACTERS),
+                },
+                show_label=False,
+                container=False,
+                autofocus=autofocus,
+                max_lines=3,
+                min_width=100,
+                elem_id=name,
+            )
+            self._send = frame.button("chat.send", variant="primary", size="lg", min_width=90)
+        self.hint = markup.view(f"{name}-hint")
+        with gr.Row(elem_classes=["buttons", "examples"]):
+            self._examples = [gr.Button(text, size="sm", scale=0, min_width=0) for text in EXAMPLES]
+
+    def on_message(self, take: Callable[[Visit, str], Updates], outputs: Sequence[Any]) -> list[Any]:
+        """`take` is given each valid message. Until it returns, a second Enter is ignored."""
+
+        def typed(visit: Visit, message: str) -> Updates:
+            try:
+                read_message(message or "")
+            except InputError:
+                size = len((message or "").strip())
+                key = "chat.too_long" if size > MAX_CHARACTERS else "chat.empty"
+                # The text stays in the box.
+                return {self.hint: markup.problem(visit.say(key, size=size, limit=MAX_CHARACTERS))}
+            return {self.box: "", **example(visit, message.strip())}
+
+        def example(visit: Visit, message: str) -> Updates:
+            return {self.hint: "", **take(visit, message)}
+
+        on, shown = self._frame.on, [self.box, self.hint, *outputs]
+        return [
+            on([self.box.submit, self._send.click], typed, [self.box], shown, trigger_mode="once"),
+            *(
+                on([button.click], partial(example, message=text), [], shown, trigger_mode="once")
+                for button, text in zip(self._examples, EXAMPLES, strict=True)
+            ),
+        ]

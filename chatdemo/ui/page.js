@@ -1,0 +1,31 @@
+// Enter that ends a composition in an input method must not send. Safari marks it only by keyCode 229.
+for (const type of ["keydown", "keypress"]) {
+  addEventListener(type, event => (event.isComposing || event.keyCode === 229) && event.stopPropagation(), true);
+}
+
+// The language and the theme are kept in the address, so that a reload or a shared link keeps them.
+function keep(name, value) {
+  const address = new URL(location);
+  address.searchParams.set(name, value);
+  history.replaceState(null, "", address);
+}
+
+window.preferredLanguage = () => {
+  const wanted = new URLSearchParams(location.search).get("lang") ?? navigator.language;
+  const language = wanted.startsWith("zh") ? "zh" : "en";
+  document.documentElement.lang = language;
+  return language;
+};
+
+window.keepLanguage = language => {
+  if (language !== preferredLanguage()) keep("lang", language);
+  document.documentElement.lang = language;
+};
+
+window.switchTheme = () => keep("__theme", document.body.classList.toggle("dark") ? "dark" : "light");
+
+window.saveText = (name, text) => {
+  const address = URL.createObjectURL(new Blob([text], { type: "text/plain;charset=utf-8" }));
+  Object.assign(document.createElement("a"), { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 60_000);
+};

@@ -1,0 +1,77 @@
+"""The endpoint and the server, on the shipped models."""
+
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from socket import socket
+
+import httpx
+import pytest
+from gradio_client import Client
+from gradio_client.exceptions import AppError
+
+from chatdemo.bots.demo import MODELS
+from chatdemo.evaluation.judging import fresh_messages
+from chatdemo.places import SHIPPED
+
+
+def test_the_server_listens_on_loopback(url):
+    assert url.startswith("http://127.0.0.1:")
+
+
+def test_the_endpoint(url, demo):
+    client = Client(url)
+    settings = {"history": ["你好", "你好呀"], "beam_width": 2, "pool": "generated", "emotion": "anger"}
+    for arguments in ({}, settings):
+        answer, turn = (
+            client.predict(message="今天好累", **arguments, api_name="/compare"),
+            demo.compare("今天好累", **arguments),
+        )
+        assert {model: answer[model]["text"] for model in MODELS} == {
+            model: getattr(turn, model).text for model in MODELS
+        }
+    with pytest.raises(AppError, match="from 1 to 10"):
+        client.predict(message="你好", beam_width=99, api_name="/compare")
+
+
+def test_app_py_honours_gradios_port_from_any_folder(tmp_path):
+    with socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = {**os.environ, "GRADIO_SERVER_PORT": str(port), "PYTHONUNBUFFERED": "1"}
+    command = [sys.executable, SHIPPED.parent / "app.py"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            assert f"http://127.0.0.1:{port}" in next(line for line in app.stdout if "Running on" in line)
+            assert Client(f"http://127.0.0.1:{port}").predict("你好", api_name="/compare")["topic"]["text"]
+        finally:
+            app.terminate()
+
+
+def test_the_manuals_examples_run(url, demo, capsys):
+    manual = (SHIPPED.parent / "docs/usage.md").read_text(encoding="utf-8")
+    for example in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
+        exec(example.replace("http://127.0.0.1:7860", url), {})
+    assert capsys.readouterr().out.splitlines()[-1].startswith(demo.topic.reply("今天好累", 3).text)
+
+
+def test_sixteen_clients_get_the_replies_that_they_would_get_alone(url, demo):
+    requests = [
+        {
+            "message": message,
+            "beam_width": 1 + i % 10,
+            "emotion": ("auto", "like", "anger")[i % 3],
+            "pool": ("everyday", "generated", [f"第{i}条", "好的"], [["你好", f"第{i}条"]])[i % 4],
+        }
+        for i, message in enumerate(fresh_messages("valid")[:16])
+    ]
+    alone = [[getattr(demo.compare(**request), model).text for model in MODELS] for request in requests]
+    with ThreadPoolExecutor(16) as threads:
+        answers = threads.map(lambda request: Client(url).predict(**request, api_name="/compare"), requests)
+    assert [[answer[model]["text"] for model in MODELS] for answer in answers] == alone
+
+
+def test_compare_is_the_only_endpoint(url):
+    assert list(httpx.get(f"{url}gradio_api/info").json()["named_endpoints"]) == ["/compare"]

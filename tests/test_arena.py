@@ -1,0 +1,129 @@
+import csv
+import io
+import math
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from random import Random
+
+import httpx
+import pytest
+from browsing import column, open_tab, send, visit
+from playwright.sync_api import expect
+
+from chatdemo.arena.ratings import leaderboard
+from chatdemo.arena.votes import Match, Tally, Votes
+from chatdemo.bots.demo import MODELS
+from chatdemo.cli import main
+from chatdemo.errors import ChatdemoError
+from chatdemo.ui import arena
+from chatdemo.ui.wording import Say
+
+
+def match(key, checkpoints="one", message="你好"):
+    return Match(str(key), checkpoints, message, "topic", "早", "aicrs", "嗨")
+
+
+def test_votes_count_once_among_concurrent_writers_and_outlive_them(tmp_path):
+    path = tmp_path / "new/votes.sqlite"
+    assert Votes(path).tallies("one") == [] and not path.exists()
+    with ThreadPoolExecutor(8) as threads:
+        counted = list(threads.map(lambda i: Votes(path).add(match(i // 2), "a"), range(80)))
+    Votes(path).add(match("other", "two"), "tie")
+    assert sum(counted) == 40
+    assert Votes(path).tallies("one") == [Tally("topic", "aicrs", "a", 40)]
+    assert Votes(path).tallies("two") == [Tally("topic", "aicrs", "tie", 1)]
+
+
+def test_a_database_of_schema_version_1_opens(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "v1")) as database:
+        database.executescript("""
+            PRAGMA application_id = 1667785076; PRAGMA user_version = 1;
+            CREATE TABLE votes (
+                id TEXT PRIMARY KEY, checkpoints, message, model_a, reply_a, model_b, reply_b, verdict, time
+            );
+            INSERT INTO votes
+            VALUES ('1', 'one', '你好', 'topic', '早', 'aicrs', '嗨', 'b', '2027-01-01T00:00:00Z');
+        """)
+    assert Votes(tmp_path / "v1").export()[1] == (*match(1), "b", "2027-01-01T00:00:00Z")
+
+
+@pytest.mark.parametrize(
+    ("change", "error"), [("user_version = 2", "schema version 2"), ("application_id = 1", "another program")]
+)
+def test_an_unknown_database_is_left_alone(tmp_path, change, error):
+    votes = Votes(tmp_path / "votes")
+    votes.add(match(1), "a")
+    with closing(sqlite3.connect(votes.path)) as database:
+        database.execute(f"PRAGMA {change}")
+    before = votes.path.read_bytes()
+    with pytest.raises(ChatdemoError, match=error):
+        votes.add(match(2), "a")
+    assert votes.path.read_bytes() == before
+
+
+def test_the_owner_exports_votes_as_text(tmp_path, capsys):
+    Votes(tmp_path / "votes").add(match(1, message="=1+1'); DROP TABLE votes"), "both_bad")
+    main(["votes", "--votes", str(tmp_path / "votes")])
+    (row,) = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert (row["message"], row["verdict"]) == ("'=1+1'); DROP TABLE votes", "both_bad")
+
+
+def test_few_votes_give_no_ratings_and_close_ones_share_a_rank():
+    assert [row.rating for row in leaderboard("xy", [Tally("x", "y", "a", 9)])] == [None, None]
+    first, second = leaderboard(
+        "xy", [Tally("x", "y", "a", 4), Tally("x", "y", "b", 6), Tally("y", "x", "tie", 2)]
+    )
+    assert (first.model, first.wins, first.losses, first.draws) == ("y", 6, 4, 2)
+    assert first.rank == second.rank == 1
+
+
+def test_three_wins_to_one_is_191_points():
+    first, second = leaderboard("xy", [Tally("x", "y", "a", 30_000), Tally("y", "x", "a", 10_000)])
+    assert first.rating.value - second.rating.value == pytest.approx(400 * math.log10(3), abs=0.1)
+    assert (first.rank, second.rank) == (1, 2)
+
+
+def test_the_intervals_cover_the_truth_95_times_in_100():
+    rng, truth, covered = Random(0), {"x": 1100, "y": 1000, "z": 900}, []
+    for _ in range(200):
+        pairs = [rng.sample("xyz", 2) for _ in range(100)]
+        tallies = [
+            Tally(a, b, "a" if rng.random() < 1 / (1 + 10 ** ((truth[b] - truth[a]) / 400)) else "b", 1)
+            for a, b in pairs
+        ]
+        covered += [
+            row.rating.low <= truth[row.model] <= row.rating.high for row in leaderboard("xyz", tallies)
+        ]
+    assert 0.92 < sum(covered) / len(covered) < 0.98
+
+
+def test_a_round_in_the_browser(page, browser, url, demo, votes_file, monkeypatch):
+    message, votes = "<b>刚跑完步</b>", Votes(votes_file)
+    monkeypatch.setattr(arena, "sample", lambda *_: ["ecgan", "topic"])
+    turn = demo.compare(message)
+    open_tab(page, "arena")
+    expect(page.locator("#vote-a")).to_be_disabled()
+    send(page, message, "arena-message")
+    expect(page.locator("#duel .card p")).to_have_text([turn.ecgan.text, turn.topic.text])
+    expect(page.locator("#duel .asked")).to_have_text(message)
+    expect(page.locator("#duel h3")).to_have_text(["A", "B"])
+    assert votes.export()[1:] == []
+
+    page.locator("#vote-b").dblclick()
+    expect(page.locator("#duel h3")).to_have_text(["A · EC-GAN", "B · 话题 Seq2Seq"])
+    expect(column(page, "leaderboard", 5)).to_have_text(["1 / 0 / 0", "0 / 0 / 0", "0 / 1 / 0"])
+    expect(page.locator("#leaderboard")).to_contain_text("票数太少")
+    send(page, message, "arena-message")
+    page.locator("#vote-tie").click()
+    expect(page.locator("#outcome")).to_have_text(Say()("arena.again"))
+    assert [(row[2], row[7]) for row in votes.export()[1:]] == [(message, "b")]
+    assert httpx.get(f"{url}gradio_api/file={votes_file}").status_code == 403
+
+    for i in range(30):
+        votes.add(Match(str(i), demo.checkpoint.id, "", "aicrs", "", MODELS[i % 2 * 2], ""), "a")
+    with visit(browser, url) as other:
+        open_tab(other, "arena")
+        expect(column(other, "leaderboard", 2).first).to_have_text("AICRS")
+        expect(column(other, "leaderboard", 1)).to_have_text(["1", "2", "2"])
+        assert "刚跑完步" not in other.content()

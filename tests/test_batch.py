@@ -1,0 +1,129 @@
+import csv
+import io
+
+import pytest
+from browsing import download, open_tab, upload
+from openpyxl import load_workbook
+from playwright.sync_api import expect
+
+from chatdemo.cli import main
+from chatdemo.corpus.formats.document import Document
+from chatdemo.corpus.formats.lists import Entry, read_entries
+from chatdemo.errors import InputError
+from chatdemo.evaluation.batch import Result, metric_sheet
+
+
+@pytest.fixture
+def messages(tmp_path):
+    path = tmp_path / "messages.csv"
+    rows = [
+        "消息,参考回复",
+        "今天好累,早点休息",
+        "=1+1,二",
+        ",没有消息",
+        '"没关上,好',
+        "好" * 501 + ",长",
+        "007,",
+    ]
+    path.write_text("\r\n".join(rows), encoding="gb18030")
+    return path
+
+
+def test_a_batch_in_the_browser(page, demo, messages):
+    page.locator("#emotion").get_by_text("喜爱").click()
+    open_tab(page, "batch")
+    upload(page, "#batch-upload", messages)
+    expect(page.locator("#batch-status")).to_contain_text("共 6 行，已回答 3 行")
+    expect(page.locator("#batch-status progress")).to_have_attribute("value", "6")
+    expect(page.locator("#batch-metrics")).to_contain_text("BLEU-3")
+    turn = demo.compare("今天好累", emotion="like")
+    expect(page.locator("#batch-table")).to_contain_text(turn.ecgan.text)
+
+    sheet = load_workbook(io.BytesIO(download(page, "#batch-download")))["replies"]
+    rows = list(sheet.values)[1:]
+    assert rows[0][:7] == (
+        2,
+        "今天好累",
+        "早点休息",
+        turn.topic.text,
+        turn.aicrs.text,
+        turn.ecgan.text,
+        "like",
+    )
+    assert (sheet["B3"].value, sheet["B3"].data_type, sheet["B7"].value) == ("=1+1", "s", "007")
+    assert [bool(row[3]) for row in rows] == [True, True, False, False, False, True]
+    assert all(cause in row[-1] for cause, row in zip(("empty", "quotation", "500"), rows[2:5], strict=True))
+
+
+def test_a_batch_can_be_stopped_and_too_long_a_one_is_refused(page, tmp_path):
+    open_tab(page, "batch")
+    (tmp_path / "long.txt").write_text("你好\n" * 5001, encoding="utf-8")
+    upload(page, "#batch-upload", tmp_path / "long.txt")
+    expect(page.locator("#batch-status")).to_contain_text("long.txt: has more than 5,000 rows")
+    (tmp_path / "fits.txt").write_text("你好\n" * 5000, encoding="utf-8")
+    upload(page, "#batch-upload", tmp_path / "fits.txt")
+    page.locator("#batch-stop").click()
+    assert 1 < load_workbook(io.BytesIO(download(page, "#batch-download")))["replies"].max_row < 5001
+
+
+def test_the_command_writes_a_csv_for_excel_and_replaces_nothing(demo, messages, tmp_path, capsys):
+    command = [
+        "compare",
+        str(messages),
+        "--out",
+        str(tmp_path / "out.csv"),
+        "--beam-width",
+        "2",
+        "--device",
+        "cpu",
+    ]
+    main(command)
+    text = (tmp_path / "out.csv").read_text(encoding="utf-8")
+    rows = list(csv.DictReader(io.StringIO(text)))
+    assert text.startswith("\ufeff") and rows[1]["message"] == "'=1+1"
+    assert rows[0]["topic"] == demo.topic.reply("今天好累", 2).text
+    assert "3 rows have no replies. Line 4" in capsys.readouterr().out
+    with pytest.raises(SystemExit, match="exists"):
+        main(command)
+
+
+def test_chat_keeps_aicrss_history(demo, monkeypatch, capsys):
+    monkeypatch.setattr(
+        "sys.stdin", io.StringIO("今天好累\n今天好累\n/clear\n" + "好" * 501 + "\n今天好累\n")
+    )
+    main(["chat", "--device", "cpu"])
+    first = demo.aicrs.reply("今天好累").text
+    said = [line.split()[1] for line in capsys.readouterr().out.splitlines() if line.startswith("aicrs")]
+    assert said == [first, demo.aicrs.reply("今天好累", ["今天好累", first]).text, first]
+
+
+def test_bleu_counts_only_rows_with_a_reference():
+    results = [
+        Result(Entry(1, "累", "早点休息吧", ""), ("早点休息吧", "多喝热水", "早点休息吧")),
+        Result(Entry(2, "饿", "", ""), ("吃面", "吃面", "嗯")),
+        Result(Entry(3, "", "好", ""), problem="empty"),
+    ]
+    header, *rows = metric_sheet(results)
+    assert [row[header.index("BLEU-3")] for row in rows] == [100, 0, 100]
+    assert [row[header.index("generic")] for row in rows] == [0, 0, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "expected"),
+    [
+        ("a.txt", '你好, 在吗\n\n"累" 啊\n问题\n', [("你好, 在吗", ""), ('"累" 啊', ""), ("问题", "")]),
+        ("a.csv", "十月的测试\n\nID,Message,Reference\n1,NA,007\n", [("NA", "007")]),
+        ("a.csv", "消息\n你好；在吗\n", [("你好；在吗", "")]),
+        ("a.tsv", "你好\t你好呀\n", [("你好", "你好呀")]),
+    ],
+)
+def test_lists_of_messages(tmp_path, name, content, expected):
+    (tmp_path / name).write_text(content, encoding="utf-8")
+    entries = read_entries(Document(tmp_path / name), "message", 10)
+    assert [(entry.message, entry.reply) for entry in entries if not entry.fault] == expected
+
+
+def test_a_numbering_column_is_not_taken_for_the_messages(tmp_path):
+    (tmp_path / "a.csv").write_text("序号,话\n1,你好\n2,再见\n", encoding="utf-8")
+    with pytest.raises(InputError, match="Name one column message"):
+        read_entries(Document(tmp_path / "a.csv"), "message", 10)
