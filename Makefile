@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint benchmark
 
 run: .venv/installed
 	$(BIN)/python app.py --open $(ARGS)
@@ -14,6 +14,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+benchmark: .venv/installed-dev
+	$(BIN)/python -m pip install -q -r benchmarks/requirements.txt
+	$(BIN)/python -m pip install -q --no-deps joeynmt==2.3.0
+	$(BIN)/python -m benchmarks $(ARGS)
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

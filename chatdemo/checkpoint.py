@@ -24,6 +24,7 @@ from chatdemo.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
+CUSTOM = "custom"  # stands for the preset of a set that was trained on an own corpus
 _EXPLANATIONS = ("unit_words", "curves")  # they change no reply, and format version 1 lacks them
 _JSON_PARTS = ("vocabulary", "transitions", "pool", *_EXPLANATIONS)
 _PARTS = (*Networks._fields, *_JSON_PARTS)
@@ -105,6 +106,13 @@ def load_checkpoint(folder: Path) -> Checkpoint:
         raise _damaged(path, f"is cut off or malformed ({error!r})", "default") from error
 
 
+def checkpoint_files(folder: Path) -> list[Path]:
+    """The files of the set in `folder`, once it has been found whole."""
+    load_checkpoint(folder)
+    hashes = json.loads((folder / MANIFEST).read_bytes())["sha256"]
+    return [folder / MANIFEST, *(_path(folder, part, hashes[part]) for part in _PARTS if part in hashes)]
+
+
 def _read(folder: Path, manifest: dict[str, Any]) -> Checkpoint:
     preset = manifest["preset"]
     answering = [part for part in _PARTS if part not in _EXPLANATIONS]
@@ -164,4 +172,6 @@ def _damaged(path: Path, problem: str, preset: str) -> CheckpointError:
 
 
 def _rebuild_command(folder: Path, preset: str) -> str:
+    if preset == CUSTOM:
+        return f'python train_all.py --corpus PATH... --out "{folder}", as it was made'
     return f'python train_all.py --preset {preset} --out "{folder}"'

@@ -1,8 +1,14 @@
 """Choosing a device and its precision."""
 
+import ctypes
+import platform
+
 import torch
 
 from chatdemo.errors import InputError
+
+SERVING_HEAP = 16 << 20
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -28,3 +34,10 @@ def mixed_precision(device: torch.device) -> str:
         features = torch.cpu.get_capabilities()
         return "bf16" if features.get("avx512_bf16") or features.get("amx_bf16") else "no"
     return "no"
+
+
+def keep_freed_memory(size: int) -> None:
+    """By default glibc returns every large tensor to the kernel, and faults it in again a step later."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL("libc.so.6").mallopt(option, size)

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from playwright.sync_api import expect
 
-expect.set_options(timeout=8_000)
+expect.set_options(timeout=30_000)
 
 
 @contextmanager

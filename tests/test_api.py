@@ -4,7 +4,8 @@ import os
 import re
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import threading
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from socket import socket
 
 import httpx
@@ -15,6 +16,7 @@ from gradio_client.exceptions import AppError
 from chatdemo.bots.demo import MODELS
 from chatdemo.evaluation.judging import fresh_messages
 from chatdemo.places import SHIPPED
+from chatdemo.ui.api import MAX_WAITING
 
 
 def test_the_server_listens_on_loopback(url):
@@ -75,3 +77,13 @@ def test_sixteen_clients_get_the_replies_that_they_would_get_alone(url, demo):
 
 def test_compare_is_the_only_endpoint(url):
     assert list(httpx.get(f"{url}gradio_api/info").json()["named_endpoints"]) == ["/compare"]
+
+
+def test_a_full_queue_says_busy_while_the_others_still_wait(url, demo, monkeypatch):
+    release, reply, client = threading.Event(), demo.topic.reply, Client(url, max_workers=2 * MAX_WAITING)
+    monkeypatch.setattr(demo.topic, "reply", lambda *given: release.wait(60) and reply(*given))
+    jobs = [client.submit("你好", beam_width=1, api_name="/compare") for _ in range(MAX_WAITING + 1)]
+    (refused,), waiting = wait([job.future for job in jobs], 60, FIRST_COMPLETED)
+    release.set()
+    assert "busy" in str(refused.exception())
+    assert {future.result()["topic"]["text"] for future in waiting} == {reply("你好", 1).text}

@@ -18,7 +18,8 @@ from chatdemo.evaluation.studies import load_studies
 from chatdemo.models.judge import JudgeConfig
 from chatdemo.places import SHIPPED
 from chatdemo.training.arrays import save_groups
-from chatdemo.training.pipeline import STUDIES, run_stages
+from chatdemo.training.pipeline import run_stages
+from chatdemo.training.plans import STUDIES
 from chatdemo.training.rows import load_rows
 
 

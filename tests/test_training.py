@@ -11,8 +11,8 @@ import chatdemo
 from chatdemo.cli import main
 from chatdemo.errors import TrainingError
 from chatdemo.places import SHIPPED
-from chatdemo.training import loop, pipeline, topic
-from chatdemo.training.arrays import load_groups, save_groups
+from chatdemo.training import loop, pipeline, plans, topic
+from chatdemo.training.arrays import Groups, save_groups
 from chatdemo.training.command import train
 from chatdemo.training.presets import Schedule
 
@@ -76,7 +76,7 @@ def test_a_finished_run_repeats_nothing_and_prints_its_figures(run, capsys):
 
 def test_changed_settings_or_data_outdate_the_stages_that_use_them(run, tmp_path):
     longer = replace(run, preset=replace(run.preset, aicrs_chat=Schedule(9, 16, 1e-3)))
-    assert set(pipeline.STAGES) - set(pipeline.figures(longer)) == {"aicrs_chat", "aicrs_everyday"}
+    assert set(plans.STAGES) - set(pipeline.figures(longer)) == {"aicrs_chat", "aicrs_everyday"}
     edited = shutil.copytree(run.everyday_dir, tmp_path / "edited")
     (edited / "dialogues/more.tsv").write_text("pets\t我养了猫\t它叫什么名字？\n", encoding="utf-8")
     assert not pipeline.is_done(replace(run, everyday_dir=edited), "everyday")
@@ -111,7 +111,7 @@ def test_a_folder_of_the_users_is_not_written_into(empty_run):
 def test_another_preset_does_not_replace_a_run(run):
     with pytest.raises(TrainingError, match="holds a run of the tiny preset"):
         retrain(replace(run, preset=replace(run.preset, name="other")))
-    assert set(pipeline.figures(run)) == set(pipeline.STAGES)
+    assert set(pipeline.figures(run)) == set(plans.STAGES)
 
 
 def test_two_runs_cannot_share_a_work_folder(run):
@@ -133,7 +133,9 @@ def test_the_best_scoring_epoch_is_kept(empty_run):
 def test_groups_survive_saving(tmp_path):
     groups = [[[1, 2], [3]], [[4]], [[], [5, 6, 7]]]
     save_groups(tmp_path / "groups", groups, [3, 0, 5])
-    assert load_groups(tmp_path / "groups") == (groups, [3, 0, 5])
+    data = Groups(tmp_path / "groups")
+    assert (list(data.groups), data.labels.tolist()) == (groups, [3, 0, 5])
+    assert [data.up_to(turn) for turn in data.replies()] == [groups[0], groups[2]]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -24,6 +24,7 @@ from chatdemo.corpus.pool_file import SUFFIX, load_pool
 from chatdemo.devices import choose_device
 from chatdemo.emotions import EMOTIONS
 from chatdemo.errors import InputError
+from chatdemo.models.packing import for_inference
 from chatdemo.text.tokens import tokenise
 
 MODELS = ("topic", "aicrs", "ecgan")
@@ -45,8 +46,7 @@ class Demo:
         pools: Mapping[str, Pool] | None = None,
         folder: Path | None = None,
     ) -> None:
-        for network in checkpoint.networks:
-            network.to(device)
+        checkpoint = replace(checkpoint, networks=for_inference(checkpoint.networks, device))
         self.device, self.checkpoint, self.folder = device, checkpoint, folder
         # PyTorch's MPS backend crashes when two threads use it at once.
         self.exclusive = threading.RLock() if device.type == "mps" else nullcontext()
@@ -74,8 +74,11 @@ class Demo:
         return self.turn(message, history, Settings(beam_width, pool, emotion, plain, pool_size))
 
     def turn(self, message: str, history: Sequence[str], settings: Settings) -> Turn:
-        finished = dict(run_together(self.jobs(message, history, settings)))
-        return Turn(**{name: finished[name].result() for name in MODELS})
+        jobs = self.jobs(message, history, settings)
+        if self.device.type != "cuda":  # on a CPU, threads gain one turn nothing
+            return Turn(**{name: job() for name, job in jobs.items()})
+        finished = dict(run_together(jobs))
+        return Turn(**{name: finished[name].result() for name in jobs})
 
     def jobs(self, message: str, history: Sequence[str], settings: Settings) -> dict[str, Callable[[], Any]]:
         """A call for each model, under its name in `Turn`."""
@@ -88,7 +91,9 @@ class Demo:
         }
 
     def _call(self, reply: Callable[..., Any], *arguments: Any) -> Any:
-        with self.exclusive:
+        # With a stream of its own, a model's kernels overlap the others' and it waits for none of them.
+        stream = torch.cuda.Stream(self.device) if self.device.type == "cuda" else None
+        with self.exclusive, torch.cuda.stream(stream) if stream else nullcontext():
             return reply(*arguments)
 
     def classify_emotion(self, texts: Sequence[str]) -> list[str]:

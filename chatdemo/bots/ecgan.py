@@ -65,8 +65,9 @@ class EcganBot:
         wanted = answering_emotion(self.transitions, felt) if emotion == AUTO else EMOTIONS.index(emotion)
 
         generator, read = self._networks.generator, ids[-MAX_MESSAGE:]
-        source = pad([read, [BLANK], read], device_of(generator))
-        state, memory = generator.start(source, source.new_tensor([wanted, wanted, HIDDEN]))
+        variants = 1 if plain else 3
+        source = pad([read, [BLANK], read][:variants], device_of(generator))
+        state, memory = generator.start(source, source.new_tensor([wanted, wanted, HIDDEN][:variants]))
         decoding = PLAIN_DECODING if plain else DECODING
         candidates = self._writer.write(text, state, memory, register_for(wanted), BEAM_WIDTH, decoding)
         texts = [candidate.text for candidate in (candidates if plain else self._rerank(candidates, wanted))]

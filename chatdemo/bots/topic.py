@@ -61,7 +61,8 @@ class TopicBot:
             return TopicReply(CARE_NOTICE, notice=True)
         tokens = tokenise(text, self._vocabulary)
         read = tokens[-MAX_MESSAGE:]
-        encoded = self._model.core.encoder(pad([self._vocabulary.ids(read), [BLANK]], device_of(self._model)))
+        variants = [self._vocabulary.ids(read)] + [[BLANK]] * (not plain)
+        encoded = self._model.core.encoder(pad(variants, device_of(self._model)))
         units = self._model.autoencoder(encoded.cell)
         if topics is not None:
             if np.shape(topics) != units.shape[1:] or not np.isfinite(topics).all():

@@ -4,12 +4,20 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from chatdemo.cli.options import Commands, add_checkpoints, add_device
+from chatdemo.errors import InputError
 from chatdemo.places import SHIPPED
+
+_CORPUS_HELP = "files of dialogues, or lccc-base or lccc-large"
 
 
 def add_commands(commands: Commands) -> None:
+    _add_corpus(
+        commands.add_parser("corpus", help="show what would be read from your corpus, and what dropped")
+    )
+    _add_pool(commands.add_parser("pool", help="build a candidate pool from your corpus, without training"))
     _add_train(commands.add_parser("train", help="build a checkpoint set (also: python train_all.py)"))
     _add_evaluate(commands.add_parser("evaluate", help="measure a checkpoint set on the test data"))
+    _add_deploy(commands.add_parser("deploy", help="publish the page as a Hugging Face Space"))
 
 
 def _add_data_dir(parser: ArgumentParser) -> None:
@@ -21,20 +29,76 @@ def _add_data_dir(parser: ArgumentParser) -> None:
     )
 
 
+def _add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", help="of the corpus's files (default: inferred)")
+    _add_data_dir(parser)
+
+
+def _add_corpus(corpus: ArgumentParser) -> None:
+    corpus.set_defaults(run=_corpus)
+    corpus.add_argument("paths", type=Path, nargs="+", metavar="PATH", help=_CORPUS_HELP)
+    _add_format(corpus)
+
+
+def _corpus(args: Namespace) -> None:
+    from chatdemo.corpus.own import OwnCorpus
+    from chatdemo.corpus.summary import describe
+
+    print(describe(OwnCorpus(args.paths, args.format, args.data_dir)))
+
+
+def _add_pool(pool: ArgumentParser) -> None:
+    _add_corpus(pool)
+    pool.set_defaults(run=_pool)
+    pool.add_argument("--out", type=Path, help="default: the first file's stem and .pool, in this folder")
+
+
+def _pool(args: Namespace) -> None:
+    from chatdemo.corpus.own import OwnCorpus
+    from chatdemo.corpus.pool_file import SUFFIX
+    from chatdemo.corpus.summary import account, build_pool
+
+    corpus, out = (
+        OwnCorpus(args.paths, args.format, args.data_dir),
+        args.out or Path(args.paths[0].stem + SUFFIX),
+    )
+    pairs = build_pool(corpus, out)
+    print(
+        *account(corpus),
+        f'Pooled {pairs:,} pairs. Use them with: chatdemo serve --pool-file "{out}"',
+        sep="\n",
+    )
+
+
 def _add_train(train: ArgumentParser) -> None:
     train.set_defaults(run=_train)
+    train.add_argument("--corpus", type=Path, nargs="+", metavar="PATH", help=_CORPUS_HELP)
+    train.add_argument(
+        "--init",
+        type=Path,
+        nargs="?",
+        const=SHIPPED,
+        metavar="DIR",
+        help="fine-tune the shipped models, or those in DIR",
+    )
+    train.add_argument(
+        "--epochs", type=int, metavar="N", help="passes over --corpus for each of the three models"
+    )
     train.add_argument("--preset", choices=("tiny", "default", "paper"), default="default")
     train.add_argument(
         "--stage", nargs="+", default=[], metavar="NAME", help="run only these stages, even if they are done"
     )
     train.add_argument(
-        "--out", type=Path, help="default: checkpoints for the default preset, else WORK_DIR/checkpoints"
+        "--out",
+        type=Path,
+        help="default: a clone's checkpoints for the default run, else WORK_DIR/checkpoints",
     )
-    train.add_argument("--work-dir", type=Path, help="for prepared data and progress (default: runs/PRESET)")
+    train.add_argument("--work-dir", type=Path, help="for prepared data and progress (default: under runs)")
     train.add_argument(
         "--studies", action="store_true", help="also train the judge and test the papers' claims"
     )
-    _add_data_dir(train)
+    train.add_argument("--fp32", action="store_true", help="no mixed precision")
+    _add_format(train)
     add_device(train)
 
 
@@ -42,14 +106,25 @@ def _train(args: Namespace) -> None:
     from chatdemo.training.command import train
     from chatdemo.training.presets import PRESETS
 
+    preset, own = PRESETS[args.preset], None
+    if args.epochs is not None and args.epochs < 1:
+        raise InputError("--epochs must be at least 1.")
+    if args.corpus:
+        from chatdemo.training.own.setup import own_run
+
+        preset, own = own_run(preset, args.corpus, args.format, args.init, args.epochs)
+    elif args.init or args.format or args.epochs:
+        raise InputError("--init, --format and --epochs need --corpus.")
     train(
-        PRESETS[args.preset],
+        preset,
         args.stage,
         args.out,
         args.work_dir,
         args.data_dir,
         args.device,
         studies=args.studies,
+        own=own,
+        fp32=args.fp32,
     )
 
 
@@ -64,12 +139,57 @@ def _add_evaluate(evaluate: ArgumentParser) -> None:
     evaluate.add_argument(
         "--work-dir", type=Path, help="the run that made the set, to add its judge and studies to the report"
     )
-    _add_data_dir(evaluate)
+    evaluate.add_argument("--corpus", type=Path, metavar="FILE", help="measure on your own test file instead")
+    _add_format(evaluate)
     add_checkpoints(evaluate)
     add_device(evaluate)
 
 
 def _evaluate(args: Namespace) -> None:
-    from chatdemo.evaluation.report import evaluate
+    from chatdemo.evaluation.report import evaluate, evaluate_on_file
 
-    evaluate(args.checkpoints or SHIPPED, args.device, args.data_dir, args.work_dir, args.out)
+    checkpoints = args.checkpoints or SHIPPED
+    if args.corpus:
+        print(evaluate_on_file(checkpoints, args.device, args.corpus, args.format))
+    else:
+        evaluate(checkpoints, args.device, args.data_dir, args.work_dir, args.out)
+
+
+def _add_deploy(deploy: ArgumentParser) -> None:
+    deploy.set_defaults(run=_deploy)
+    deploy.add_argument("space", metavar="USER/SPACE")
+    deploy.add_argument(
+        "--hardware", help="such as zero-a10g or t4-small (default: an existing Space's own, else cpu-basic)"
+    )
+    add_checkpoints(deploy)
+    deploy.add_argument(
+        "--pool-file",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="publish this pool, and so its text",
+    )
+    deploy.add_argument("--private", action="store_true", help="a new Space is public without this")
+    deploy.add_argument(
+        "--dry-run", type=Path, metavar="DIR", help="write the folder there, and upload nothing"
+    )
+
+
+def _deploy(args: Namespace) -> None:
+    from chatdemo.corpus.pool_file import SUFFIX
+    from chatdemo.deploy.hub import check_target, deploy
+    from chatdemo.deploy.staging import DEFAULT_HARDWARE, stage
+
+    check_target(args.space, args.hardware)
+    checkpoints, named = args.checkpoints or SHIPPED, {path.resolve() for path in args.pool_file}
+    if args.dry_run:
+        files = stage(args.dry_run, checkpoints, args.hardware or DEFAULT_HARDWARE, args.pool_file)
+        megabytes = sum(path.stat().st_size for path in files) / 1e6
+        print(f"Staged {len(files)} files, {megabytes:.0f} MB, in {args.dry_run}.")
+    else:
+        address = deploy(args.space, checkpoints, args.hardware, args.pool_file, args.private)
+        print(f"Uploaded. The Space is building: {address}")
+    for path in sorted(checkpoints.glob(f"*{SUFFIX}")):
+        if path.resolve() not in named:
+            print(f'{path} holds your corpus, and was left out. To publish it, add --pool-file "{path}".')

@@ -39,9 +39,9 @@ def add_commands(commands: Commands) -> None:
 
 def _serve(args: Namespace) -> None:
     demo = load_models(args)
-    from chatdemo.ui.server import launch
+    from chatdemo.ui.server import serve
 
-    launch(demo, args.host, args.port, args.open, args.votes).block_thread()
+    serve(demo, host=args.host, port=args.port, open_browser=args.open, votes=args.votes)
 
 
 def _chat(args: Namespace) -> None:

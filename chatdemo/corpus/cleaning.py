@@ -1,8 +1,9 @@
 """Dropping what a model should not learn. A dialogue is cut where a turn or a pair is dropped."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
+from typing import TypeVar
 
 import regex
 
@@ -11,6 +12,7 @@ from chatdemo.text.normalise import gist, normalise
 from chatdemo.text.safety import find_obscenity, mentions_self_harm
 
 PairKey = tuple[str, str]
+Turn = TypeVar("Turn")
 
 # Matched without spaces, because several corpora put one between every two characters.
 _FAULTS = {
@@ -28,7 +30,8 @@ _HARMLESS = regex.compile(r"[你他]妈|你全家|激情|刺激|自拍|兼职|�
 class Cleaner:
     """Counts in `dropped` what it drops, by cause."""
 
-    def __init__(self, blocklist: Iterable[str] = ()) -> None:
+    def __init__(self, blocklist: Iterable[str] = (), chinese_only: bool = True) -> None:
+        self._chinese_only = chinese_only
         terms = {normalise(term).lower() for term in blocklist}
         self._blocked = {term for term in terms if len(term) > 1 and not _HARMLESS.fullmatch(term)}
         self._blocked_lengths = {len(term) for term in self._blocked}
@@ -45,7 +48,9 @@ class Cleaner:
             return "obscenity"
         if mentions_self_harm(dense):
             return "self-harm"
-        return None if _CHINESE.search(dense) else "no Chinese"
+        if self._chinese_only:
+            return None if _CHINESE.search(dense) else "no Chinese"
+        return None if dense else "only symbols"
 
     def _is_blocked(self, text: str) -> bool:
         starts = (i for i in range(len(text)) if text[i : i + 2] in self._blocked_starts)
@@ -60,12 +65,18 @@ class Cleaner:
                     yield turns
 
     def _clean_turn(self, raw: str) -> str:
+        turn, cause = self.check(raw)
+        if cause:
+            self.dropped[cause] += 1
+        return turn
+
+    def check(self, raw: str) -> tuple[str, str | None]:
+        """The clean turn; or nothing, and the cause."""
         turn = normalise(raw)
         if cause := self.fault(turn):
-            self.dropped[cause] += 1
-            return ""
+            return "", cause
         plain = _DECORATION.sub("", turn)
-        return turn if plain == turn else self._clean_turn(plain)
+        return (turn, None) if plain == turn else self.check(plain)
 
     def deduplicate(
         self, dialogues: Iterable[Dialogue], taken: Iterable[PairKey] = (), reply_cap: int | None = None
@@ -73,18 +84,28 @@ class Cleaner:
         """Keep each pair once, none of `taken`, and each reply at most `reply_cap` times."""
         seen = set(taken)
         replies: Counter[str] = Counter()
-        for dialogue in dialogues:
-            runs = [[dialogue[0]]]
-            for message, reply in pairwise(dialogue):
-                key = pair_key(message, reply)
-                if key in seen or replies[key[1]] == reply_cap:
-                    self.dropped["duplicate" if key in seen else "reply too common"] += 1
-                    runs.append([reply])
-                else:
-                    seen.add(key)
-                    replies[key[1]] += 1
-                    runs[-1].append(reply)
-            yield from (tuple(run) for run in runs if len(run) > 1)
+
+        def keeps(message: str, reply: str) -> bool:
+            key = pair_key(message, reply)
+            if key in seen or replies[key[1]] == reply_cap:
+                self.dropped["duplicate" if key in seen else "reply too common"] += 1
+                return False
+            seen.add(key)
+            replies[key[1]] += 1
+            return True
+
+        return (tuple(run) for dialogue in dialogues for run in cut(dialogue, keeps))
+
+
+def cut(turns: Sequence[Turn], keeps: Callable[[Turn, Turn], bool]) -> list[list[Turn]]:
+    """The runs of two or more turns in which every pair is kept."""
+    runs = [list(turns[:1])]
+    for message, reply in pairwise(turns):
+        if keeps(message, reply):
+            runs[-1].append(reply)
+        else:
+            runs.append([reply])
+    return [run for run in runs if len(run) > 1]
 
 
 def pair_key(message: str, reply: str) -> PairKey:

@@ -1,16 +1,16 @@
 """A candidate pool's entries, and the file that holds a pool built from a corpus."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from chatdemo.errors import CheckpointError
-from chatdemo.files import json_bytes, write_atomically
+from chatdemo.files import json_bytes
 
 FORMAT_VERSION = 1
 SUFFIX = ".pool"
-MAX_PAIRS = 5_000_000
+MAX_PAIRS = 2_000_000
 
 
 class PoolEntry(NamedTuple):
@@ -21,9 +21,19 @@ class PoolEntry(NamedTuple):
     history: str = ""  # the earlier turns that the replies rely on
 
 
-def save_pool(path: Path, pairs: Iterable[Sequence[str]]) -> None:
-    """`pairs` are normalised messages and their replies."""
-    write_atomically(path, json_bytes({"format_version": FORMAT_VERSION, "pairs": list(pairs)}))
+class PoolWriter:
+    def __init__(self) -> None:
+        self._pairs: list[bytes] = []
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def add(self, message: str, reply: str) -> None:
+        """`message` is normalised."""
+        self._pairs.append(json_bytes([message, reply]))
+
+    def content(self) -> bytes:
+        return b'{"format_version": %d, "pairs": [\n%s]}\n' % (FORMAT_VERSION, b",".join(self._pairs))
 
 
 def load_pool(path: Path) -> list[PoolEntry]:

@@ -1,55 +1,77 @@
-"""Beam search that keeps each hypothesis's attention."""
+"""Beam search that keeps each hypothesis's attention.
+
+The model runs on its device. The search's own many small steps run in NumPy, on scores that come
+to the host in one piece for all beams.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from chatdemo.decoding.step import Step
 from chatdemo.text.vocabulary import EOS
 
-# (the tokens so far (B, T), scores of the next token (B, V)) -> the scores to search on
-Constraint = Callable[[Tensor, Tensor], Tensor]
+Scores = NDArray[np.float32]
+Tokens = NDArray[np.int64]
+# (the tokens so far (B, T), the next one's log-probabilities (B, variants, V)) -> scores (B, V) to search on
+Constraint = Callable[[Tokens, Scores], Scores]
 
 
 class Hypothesis(NamedTuple):
     tokens: list[int]  # without the end token
     score: float  # with it
-    attention: Tensor  # (len(tokens), S)
+    log_probs: list[float]  # by each variant, with the end token and before any constraint
+    attention: Scores  # (len(tokens), S), of the first variant
 
 
-def beam_search(
-    step: Step, state: Tensor, start: int, width: int, max_length: int, constrain: Constraint
-) -> list[Hypothesis]:
-    """Up to `width` replies, best first, from a `state` with a batch of one.
+def beam_search(step: Step, state: Tensor, start: int, width: int, constrain: Constraint) -> list[Hypothesis]:
+    """Up to `width` replies, best first. `constrain` must end them, by ruling out all but the end token.
 
-    A finished reply keeps its place in the beam, so width 1 is greedy search.
+    The rows of `state` are variants of one request, which all follow the same tokens; `step` is given
+    each beam's variants in turn. A finished reply keeps its place in the beam, so width 1 is greedy search.
     """
-    tokens = torch.tensor([[start]], device=state.device)
-    totals = torch.zeros(1, device=state.device)
-    attention: Tensor | None = None
-    finished: list[Hypothesis] = []
-    for length in range(max_length + 1):
-        raw, state, weights = step(tokens[:, -1], state)
-        attention = weights[:, None] if attention is None else torch.cat([attention, weights[:, None]], 1)
-        if length < max_length:
-            scores = totals[:, None] + constrain(tokens[:, 1:], raw)
-            totals, best = scores.flatten().topk(min(width - len(finished), scores.numel()))
-            parents, chosen = best // scores.size(1), best % scores.size(1)
-        else:
-            totals, parents = totals + raw[:, EOS], torch.arange(len(totals), device=state.device)
-            chosen = torch.full_like(parents, EOS)
+    variants = len(state)
+    tokens, totals = np.array([[start]]), np.zeros(1, np.float32)
+    log_probs, paths = np.zeros((1, variants), np.float32), np.zeros((1, 1), np.int64)
+    attention: list[Tensor] = []  # each step's; `paths` holds each beam's row in them
+    ended: list[tuple[Tokens, float, Scores, Tokens]] = []
+    while len(tokens):
+        output, state, weights = step(
+            torch.from_numpy(tokens[:, -1].repeat(variants)).to(state.device), state
+        )
+        attention.append(weights[::variants])
+        raw = output.cpu().numpy().reshape(len(tokens), variants, -1)
+        scores = (totals[:, None] + constrain(tokens[:, 1:], raw)).ravel()
+        best = _best(scores, width - len(ended))
+        parents, chosen = np.divmod(best, raw.shape[-1])
+        totals, log_probs = scores[best], log_probs[parents] + raw[parents, :, chosen]
 
-        possible = totals.isfinite()
-        for i in (possible & (chosen == EOS)).nonzero().flatten().tolist():
-            finished.append(
-                Hypothesis(tokens[parents[i], 1:].tolist(), totals[i].item(), attention[parents[i], :-1])
-            )
-        alive = possible & (chosen != EOS)
-        parents, totals = parents[alive], totals[alive]
-        if len(parents) == 0:
-            break
-        tokens = torch.cat([tokens[parents], chosen[alive, None]], 1)
-        state, attention = state[parents], attention[parents]
-    return sorted(finished, key=lambda hypothesis: -hypothesis.score)
+        alive = chosen != EOS
+        ended += [
+            (tokens[parents[i], 1:], totals[i], log_probs[i], paths[parents[i], :-1])
+            for i in (~alive).nonzero()[0]
+        ]
+        parents, totals, log_probs = parents[alive], totals[alive], log_probs[alive]
+        tokens = np.concatenate([tokens[parents], chosen[alive, None]], 1)
+        paths = np.concatenate(
+            [paths[parents], paths[:, -1:].max() + 1 + np.arange(len(parents))[:, None]], 1
+        )
+        rows = (variants * parents[:, None] + np.arange(variants)).ravel()
+        state = state.index_select(0, torch.from_numpy(rows).to(state.device))
+
+    seen = torch.cat(attention).cpu().numpy()
+    hypotheses = (
+        Hypothesis(ids.tolist(), float(total), sums.tolist(), seen[path]) for ids, total, sums, path in ended
+    )
+    return sorted(hypotheses, key=lambda hypothesis: -hypothesis.score)
+
+
+def _best(scores: Scores, count: int) -> Tokens:
+    """The places of the `count` highest finite scores, highest first."""
+    cut = max(0, len(scores) - count)
+    places = np.flatnonzero(scores >= max(np.partition(scores, cut)[cut], np.finfo(np.float32).min))
+    return places[np.argsort(-scores[places], kind="stable")[:count]]

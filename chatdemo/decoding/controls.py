@@ -3,62 +3,63 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import torch
-from torch import Tensor
+import numpy as np
 
-from chatdemo.decoding.step import Step
+from chatdemo.decoding.beam import Scores, Tokens
 from chatdemo.text.vocabulary import EOS
 
 _IMPLAUSIBLE = 4.0  # nats below the likeliest token
 
 
-def guided(step: Step, weights: Sequence[float]) -> Step:
+def guide(log_probs: Scores, weights: Sequence[float]) -> Scores:
     """Favour what the model says only when it knows something, such as the emotion.
 
-    The state is (B, 1 + len(weights), ...): the model told everything, then one variant for each
-    weight, with something hidden. `step` takes those rows flattened.
+    (B, variants, V) -> (B, V). The first variant is the model told everything. Each of the others has
+    something hidden, and a weight.
     """
-
-    def guided_step(tokens: Tensor, state: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        beams, variants = state.shape[:2]
-        outputs = step(tokens.repeat_interleave(variants), state.flatten(0, 1))
-        scores, state, attention = (output.unflatten(0, (beams, variants)) for output in outputs)
-        informed = scores[:, 0]
-        if not weights:
-            return informed, state, attention[:, 0]
-        # Only plausible tokens gain: the ratio of two tiny probabilities is noise.
-        plausible = informed > informed.amax(-1, keepdim=True) - _IMPLAUSIBLE
-        gain = sum((weight * (informed - scores[:, i]) for i, weight in enumerate(weights, 1)), 0 * informed)
-        pushed = informed + torch.where(plausible, gain, gain.clamp(max=0))
-        return pushed.log_softmax(-1), state, attention[:, 0]
-
-    return guided_step
+    informed = log_probs[:, 0]
+    gains = [weight * (informed - log_probs[:, i]) for i, weight in enumerate(weights, 1) if weight]
+    if not gains:
+        return informed.copy()
+    gain = sum(gains[1:], gains[0])
+    # Only plausible tokens gain: the ratio of two tiny probabilities is noise.
+    np.minimum(gain, 0, out=gain, where=informed <= informed.max(-1, keepdims=True) - _IMPLAUSIBLE)
+    pushed = informed + gain
+    pushed -= pushed.max(-1, keepdims=True)
+    return pushed - np.log(np.exp(pushed).sum(-1, keepdims=True))
 
 
 @dataclass(frozen=True)
 class Rules:
-    """A constraint for beam search. The masks are boolean (V)."""
+    """A constraint for beam search. The arrays hold token ids."""
 
-    banned: Tensor
-    marks: Tensor  # punctuation, which starts no reply and follows no other mark
-    unfinished: Tensor  # tokens that no reply ends on
+    banned: Tokens
+    marks: Tokens  # punctuation, which starts no reply and follows no other mark
+    unfinished: Tokens  # tokens that no reply ends on
     max_length: int
     min_length: int = 1
     repetition_penalty: float = 0.0  # above 0, a repeated pair of tokens is also ruled out
+    guidance: Sequence[float] = ()
 
-    def __call__(self, tokens: Tensor, scores: Tensor) -> Tensor:
-        length = tokens.size(1)
-        ruled_out = self.banned.repeat(len(tokens), 1)
-        if length == 0:
-            ruled_out |= self.marks
-        else:
-            ruled_out |= self.marks & self.marks[tokens[:, -1:]]
-            ruled_out[:, EOS] = self.unfinished[tokens[:, -1]]
+    def __call__(self, tokens: Tokens, log_probs: Scores) -> Scores:
+        scores, length = guide(log_probs, self.guidance), tokens.shape[1]
+        if length == self.max_length:
+            scores[:, :EOS] = scores[:, EOS + 1 :] = -np.inf
+            return scores
+        scores[:, self.banned] = -np.inf
         if length == self.max_length - 1:
-            ruled_out |= self.unfinished
-        ruled_out[:, EOS] |= length < self.min_length
-        if length and self.repetition_penalty:
-            scores = scores.scatter_add(1, tokens, -self.repetition_penalty * (~self.marks[tokens]).float())
-            beams, positions = (tokens[:, :-1] == tokens[:, -1:]).nonzero(as_tuple=True)
-            ruled_out[beams, tokens[beams, positions + 1]] = True
-        return scores.masked_fill(ruled_out, -torch.inf)
+            scores[:, self.unfinished] = -np.inf
+        if length < self.min_length:
+            scores[:, EOS] = -np.inf
+        if length == 0:
+            scores[:, self.marks] = -np.inf
+            return scores
+        is_mark, last = (tokens[..., None] == self.marks).any(-1), tokens[:, -1:]
+        scores[is_mark[:, -1:].nonzero()[0][:, None], self.marks] = -np.inf
+        scores[(last == self.unfinished).any(-1), EOS] = -np.inf
+        if self.repetition_penalty:
+            beams, positions = (~is_mark).nonzero()
+            np.subtract.at(scores, (beams, tokens[beams, positions]), np.float32(self.repetition_penalty))
+            beams, positions = (tokens[:, :-1] == last).nonzero()
+            scores[beams, tokens[beams, positions + 1]] = -np.inf
+        return scores

@@ -8,14 +8,19 @@ from chatdemo.text.vocabulary import EOS, PAD
 
 
 @torch.no_grad()
-def complete(step: Step, state: Tensor, prefixes: Tensor, max_length: int, greedy: bool = False) -> Tensor:
-    """Continue each padded prefix (B, P) to its end token or to `max_length` tokens in all."""
+def complete(
+    step: Step, state: Tensor, prefixes: Tensor, max_length: int, chances: Tensor | None = None
+) -> Tensor:
+    """Continue each padded prefix (B, P) to its end token or to `max_length` tokens in all.
+
+    `chances` (B, max_length) are uniform random numbers to sample by. Without them, it is greedy.
+    """
     columns = [prefixes[:, 0]]
     ended = torch.zeros_like(columns[0], dtype=torch.bool)
     for position in range(1, max_length):
         scores, state, _ = step(columns[-1], state)
         scores[:, PAD] = -torch.inf
-        tokens = scores.argmax(-1) if greedy else _draw(scores)
+        tokens = scores.argmax(-1) if chances is None else draw(scores, chances[:, position, None])[:, 0]
         if position < prefixes.size(1):
             tokens = torch.where(prefixes[:, position] == PAD, tokens, prefixes[:, position])
         columns.append(tokens.masked_fill(ended, PAD))
@@ -25,8 +30,10 @@ def complete(step: Step, state: Tensor, prefixes: Tensor, max_length: int, greed
     return torch.stack(columns, 1)
 
 
-def _draw(scores: Tensor) -> Tensor:
-    # One random number a row; torch.multinomial draws one for every token, which dominates on a CPU.
+def draw(scores: Tensor, chances: Tensor) -> Tensor:
+    """(B, N): a sample from each row's softmax for each of its uniform random numbers.
+
+    torch.multinomial draws a number for every token, which dominates on a CPU.
+    """
     cumulative = scores.softmax(-1).cumsum(-1)
-    threshold = (1 - torch.rand_like(cumulative[:, :1])) * cumulative[:, -1:]
-    return torch.searchsorted(cumulative, threshold).squeeze(1)
+    return torch.searchsorted(cumulative, (1 - chances) * cumulative[:, -1:])

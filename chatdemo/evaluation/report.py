@@ -8,10 +8,15 @@ from random import Random
 from typing import Any
 
 from chatdemo.bots.demo import Demo
+from chatdemo.bots.messages import MAX_CHARACTERS
 from chatdemo.checkpoint import load_checkpoint
+from chatdemo.corpus.formats import infer_format, read_samples
+from chatdemo.corpus.formats.document import Document
+from chatdemo.corpus.formats.samples import Sample
 from chatdemo.corpus.sources import public_sources
 from chatdemo.corpus.splits import Corpus, build_corpus, public_held_out
 from chatdemo.devices import choose_device
+from chatdemo.errors import InputError
 from chatdemo.evaluation.emotion import Classifiers, classifier_table, control_table, reward_classifier
 from chatdemo.evaluation.intervals import Estimate, Table
 from chatdemo.evaluation.judging import answer_all, blind_sheet, fresh_messages, judged_table, load_judgements
@@ -78,6 +83,8 @@ def evaluate(
     checkpoints: Path, device_name: str, data_dir: Path, work_dir: Path | None, folder: Path
 ) -> None:
     checkpoint, device = load_checkpoint(checkpoints), choose_device(device_name)
+    if work_dir and checkpoint.preset not in PRESETS:
+        raise InputError("A run on an own corpus has no studies. Leave out --work-dir.")
     studies = load_studies(checkpoint, PRESETS[checkpoint.preset], work_dir, device) if work_dir else None
     corpus = build_corpus(public_sources(), data_dir, public_held_out())
     report = build_report(Demo(checkpoint, device), corpus, fresh_messages("test"), studies)
@@ -88,10 +95,37 @@ def evaluate(
         print(f"{len(unjudged)} replies have no verdict, and count as not good. See `unjudged` there.")
 
 
+def evaluate_on_file(checkpoints: Path, device_name: str, path: Path, format: str | None) -> str:
+    """Markdown tables for a user's test file. AICRS meets the file's own wrong responses, if it has any."""
+    document = Document(path)
+    samples = [
+        found
+        for found in read_samples(document, format or infer_format(document))
+        if isinstance(found, Sample)
+    ]
+    dialogues = [tuple(turn[:MAX_CHARACTERS] for turn in s.turns) for s in samples if s.fits is not False]
+    if len({turns[-1] for turns in dialogues}) < 10:
+        raise document.error("needs at least ten different replies to measure on.")
+    labelled = labelled_trials([(int(s.fits), s.turns) for s in samples if s.fits is not None])
+    demo = Demo(load_checkpoint(checkpoints), choose_device(device_name))
+    selection = selection_table(demo, labelled or random_negative_trials(dialogues))
+    tables = {
+        f"Selection, {'its own' if labelled else 'random'} negatives": selection,
+        "Per-character perplexity": {
+            "topic seq2seq": perplexity_measures(demo, [(t[-2], t[-1]) for t in dialogues])
+        },
+    }
+    return "\n".join(_sections(tables))
+
+
+def _sections(tables: dict[str, Table]) -> Iterator[str]:
+    for title, table in tables.items():
+        yield from ["", f"## {title}", "", *_rows(_cells(table))]
+
+
 def markdown(report: dict[str, Any]) -> str:
     lines = ["# Results", "", "Written by `chatdemo evaluate`. Brackets hold 95% bootstrap intervals."]
-    for title, table in report["tables"].items():
-        lines += ["", f"## {title}", "", *_rows(_cells(table))]
+    lines += _sections(report["tables"])
     samples = [list(report["samples"][0]), *(list(sample.values()) for sample in report["samples"])]
     return "\n".join([*lines, "", "## Fresh messages, drawn at random", "", *_rows(samples), ""])
 

@@ -11,7 +11,8 @@ from chatdemo.corpus import everyday
 from chatdemo.errors import TrainingError
 from chatdemo.evaluation.intervals import Table
 from chatdemo.training.machine import make_accelerator
-from chatdemo.training.pipeline import STUDIES, figures, is_done
+from chatdemo.training.pipeline import figures, is_done
+from chatdemo.training.plans import STUDIES
 from chatdemo.training.presets import Preset
 from chatdemo.training.run import Run
 from chatdemo.training.studies.judge import Judge, load_judge

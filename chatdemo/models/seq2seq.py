@@ -1,7 +1,7 @@
 """The attention LSTM encoder-decoder under both generators."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -60,6 +60,17 @@ class Encoder(nn.Module):
         return Encoded(torch.cat([unpack(states, mask), words], -1), mask, state)
 
 
+def lstm_cell(gates: Tensor, c: Tensor) -> tuple[Tensor, Tensor]:
+    """The new hidden and cell states, from the four gates' inputs (B, 4 * hidden)."""
+    keep, write, show, new = gates.chunk(4, -1)
+    if gates.is_cuda:  # the kernel under nn.LSTMCell, which has its gates in this order
+        ordered = torch.cat([write, keep + 1, new, show], -1).to(c.dtype)
+        zeros = torch.zeros_like(ordered)
+        return torch.ops.aten._thnn_fused_lstm_cell(ordered, zeros, c.contiguous(), zeros[0], zeros[0])[:2]
+    c = torch.sigmoid(keep + 1) * c + torch.sigmoid(write) * torch.tanh(new)
+    return torch.sigmoid(show) * torch.tanh(c), c
+
+
 def _round_up(rows: int, multiple: int) -> int:
     """On a CPU, each new shape of a bf16 matrix product is compiled first, so few shapes train faster."""
     return -(-rows // multiple) * multiple
@@ -86,6 +97,13 @@ class Seq2Seq(nn.Module):
         self.readout = nn.Linear(2 * hidden + embedding, embedding)
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
         self.dropout = nn.Dropout(config.dropout)
+        self.output: nn.Linear | None = None
+
+    def untie_output(self) -> None:
+        """Give the output layer a module of its own, which can then be packed for inference."""
+        table = cast(nn.Parameter, self.encoder.embedding.weight)
+        self.output = nn.Linear(table.size(1), table.size(0), device="meta")
+        self.output.weight, self.output.bias = table, self.output_bias
 
     def start_from(self, weights: dict[str, Tensor]) -> None:
         """Take the weights of a network of the same sizes that had no condition."""
@@ -108,15 +126,15 @@ class Seq2Seq(nn.Module):
         states: list[Tensor] = []
         for layer, (h, c) in zip(self.gates, previous, strict=True):
             gates = layer(torch.cat([x, h], -1))
-            keep, write, show, new = (gates if states else gates + memory.condition).chunk(4, -1)
-            c = torch.sigmoid(keep + 1) * c + torch.sigmoid(write) * torch.tanh(new)
-            h = torch.sigmoid(show) * torch.tanh(c)
+            h, c = lstm_cell(gates if states else gates + memory.condition, c)
             x = x + h if states else h
             states += [h, c]
         return torch.cat([x, context], -1), torch.stack(states, 1).view_as(state), attention
 
     def logits(self, features: Tensor) -> Tensor:
         output = self.readout(self.dropout(features))
+        if self.output:
+            return self.output(output)
         return F.linear(output, self.encoder.embedding.weight, self.output_bias)
 
     def step(self, tokens: Tensor, state: Tensor, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:

@@ -8,16 +8,17 @@ import torch
 from torch import Tensor, nn
 
 from chatdemo.decoding.sampling import complete
-from chatdemo.emotions import EMOTIONS, HIDDEN, OTHER
+from chatdemo.emotions import HIDDEN, OTHER
 from chatdemo.models.classifiers import ContentDiscriminator, discriminator_reward
 from chatdemo.models.ecgan import EmotionGenerator
 from chatdemo.models.layers import device_of, pad
 from chatdemo.text.vocabulary import BLANK, BOS, EOS, PAD, UNK
 from chatdemo.training.classifier import load_classifier
-from chatdemo.training.ecgan import emotional_examples, everyday_perplexity, log_probs
+from chatdemo.training.ecgan import emotional_examples, emotional_perplexity, log_probs
 from chatdemo.training.loop import fit
+from chatdemo.training.mixtures import held_out_pairs
 from chatdemo.training.pairs import Pair, likelihood_loss, message_length
-from chatdemo.training.rows import held_out_pairs
+from chatdemo.training.processes import own_rows
 from chatdemo.training.run import Figures, Run
 
 # (replies without special tokens (B, T), emotions (B)) -> rewards (B)
@@ -40,11 +41,16 @@ def _inputs(model: EmotionGenerator, pairs: list[Pair]) -> tuple[Tensor, Tensor,
 
 @torch.no_grad()
 def _finish(
-    model: EmotionGenerator, source: Tensor, emotions: Tensor, prefixes: Tensor, reward: Reward
+    model: EmotionGenerator,
+    source: Tensor,
+    emotions: Tensor,
+    prefixes: Tensor,
+    reward: Reward,
+    chances: Tensor,
 ) -> tuple[Tensor, Tensor]:
     """Sample each prefix's ending: the whole sequences, and their rewards."""
     state, memory = model.start(source, emotions)
-    sequences = complete(partial(model.core.step, memory=memory), state, prefixes, _MAX_LENGTH)
+    sequences = complete(partial(model.core.step, memory=memory), state, prefixes, _MAX_LENGTH, chances)
     replies = sequences[:, _PREFIX:].masked_fill(sequences[:, _PREFIX:] == EOS, PAD)
     empty = replies[:, 0] == PAD
     replies[empty, 0] = UNK
@@ -53,20 +59,23 @@ def _finish(
 
 def policy_loss(model: EmotionGenerator, pairs: list[Pair], reward: Reward, rollouts: int) -> Tensor:
     """REINFORCE, in which a token earns the change that it makes to the expected reward."""
-    source, emotions, prefixes = _inputs(model, pairs)
-    sequences, final = _finish(model, source, emotions, prefixes, reward)
+    source, emotions, prefixes = _inputs(model, pairs[own_rows()])
+    # For each pair: its reply's random numbers, then those of each rollout from each position.
+    chances = torch.rand(len(pairs), 1 + _MAX_LENGTH, rollouts, _MAX_LENGTH)[own_rows()].to(source.device)
+    sequences, final = _finish(model, source, emotions, prefixes, reward, chances[:, 0, 0])
 
     # values[b, t]: the mean reward of rollouts from the first t tokens of reply b.
     sampled = sequences[:, _PREFIX:] != PAD
     rows, kept = (index.repeat_interleave(rollouts) for index in sampled.nonzero(as_tuple=True))
     positions = torch.arange(sequences.size(1), device=sequences.device)
     cut = sequences[rows].masked_fill(positions >= _PREFIX + kept[:, None], PAD)
-    outcomes = _finish(model, source[rows], emotions[rows], cut, reward)[1]
+    endings = chances[:, 1 : 1 + sampled.size(1)][sampled].flatten(0, 1)
+    outcomes = _finish(model, source[rows], emotions[rows], cut, reward, endings)[1]
     values = final[:, None].repeat(1, sampled.size(1) + 1)
     values[:, :-1][sampled] = outcomes.view(-1, rollouts).mean(1)
 
     advantages = values.diff(dim=1)
-    return -(advantages * model(source, sequences, emotions)[:, _PREFIX - 1 :]).sum(1).mean()
+    return -(advantages * model(source, sequences, emotions)[:, _PREFIX - 1 :]).sum() / len(pairs)
 
 
 @contextmanager
@@ -78,23 +87,21 @@ def _without_dropout(model: nn.Module) -> Iterator[None]:
 
 
 def mean_reward(model: EmotionGenerator, pairs: list[Pair], reward: Reward) -> float:
-    torch.manual_seed(0)
-    return _finish(model, *_inputs(model, pairs), reward)[1].mean().item()
+    chances = torch.rand(len(pairs), _MAX_LENGTH, generator=torch.Generator().manual_seed(0))
+    return _finish(model, *_inputs(model, pairs), reward, chances.to(device_of(model)))[1].mean().item()
 
 
-def _load_reward(run: Run) -> Reward:
+def load_reward(run: Run) -> Reward:
     content = run.load("content", ContentDiscriminator(len(run.vocabulary()), run.preset.content))
     return partial(discriminator_reward, content, load_classifier(run))
 
 
-def fit_adversarially(run: Run, model: EmotionGenerator) -> None:
-    reward = _load_reward(run)
-
+def fit_adversarially(run: Run, model: EmotionGenerator, reward: Reward) -> None:
     def loss(batch: list[Pair]) -> Tensor:
         # The reward never sees the message. Likelihood keeps the replies relevant and grammatical.
         anchor = likelihood_loss(partial(log_probs, model), batch)
         told = [pair for pair in batch if pair.emotion not in (HIDDEN, OTHER) and pair.message != [BLANK]]
-        if not (explored := told[::_EXPLORED_SHARE]):
+        if not (explored := told[::_EXPLORED_SHARE])[own_rows()]:
             return anchor
         with _without_dropout(model):
             return anchor + _POLICY_WEIGHT * policy_loss(model, explored, reward, run.preset.rollouts)
@@ -104,12 +111,12 @@ def fit_adversarially(run: Run, model: EmotionGenerator) -> None:
 
 def adversarial(run: Run) -> Figures:
     model = run.load("likelihood", EmotionGenerator(len(run.vocabulary()), run.preset.generator))
-    valid, reward = held_out_pairs(run, "valid", range(len(EMOTIONS))), _load_reward(run)
+    valid, reward = held_out_pairs(run, "valid", labelled=True), load_reward(run)
     before = mean_reward(model, valid, reward)
-    fit_adversarially(run, model)
+    fit_adversarially(run, model, reward)
     run.save_weights(model.state_dict())
     return {
         "reward before": before,
         "reward after": mean_reward(model, valid, reward),
-        **everyday_perplexity(run, model),
+        **emotional_perplexity(run, model),
     }

@@ -7,20 +7,25 @@ from random import Random
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from chatdemo.decoding.sampling import draw
 from chatdemo.emotions import HAPPINESS, LIKE, OTHER, UNPLEASANT
 from chatdemo.evaluation.ranking import ranking_metrics
 from chatdemo.models.aicrs import COSINE_SCALE, Aicrs, Side, join_turns
 from chatdemo.models.layers import device_of, pad
 from chatdemo.training.arrays import Group
+from chatdemo.training.lazy import Lazy, some
 from chatdemo.training.loop import fit, predict
+from chatdemo.training.processes import own_rows
 from chatdemo.training.rows import EncodedRow, disturber, load_rows
 from chatdemo.training.run import Figures, Run
 
 _SAMPLED_NEGATIVES = 3
+_IDF_SAMPLE = 500_000
 _CHAT_SHARE = 0.35  # of the everyday examples' number
 _CHAT_WEIGHT = 0.4
 _NEW_SUBJECT_SHARE = 0.25  # of everyday messages, which then follow an unrelated exchange
@@ -45,48 +50,66 @@ def dialogue_matches(model: Aicrs, dialogues: Iterable[Group], stride: int = 1) 
     ]
 
 
-def _in_batch(model: Aicrs, batch: list[Match]) -> tuple[Side, Side, Tensor]:
-    """Encodings, and cosine logits (B, all replies) in which copies of the right reply are masked."""
-    device, size = device_of(model), len(batch)
-    context = model.encode(pad([match.context for match in batch], device), is_context=True)
+def chat_matches(run: Run, model: Aicrs, split: str = "train", without_trials: bool = False) -> Lazy[Match]:
+    """Every turn of the corpus that answers something."""
+    data, config = run.groups("corpus", f"dialogues-{split}"), model.config
+    wanted = np.ones(len(data.lengths), bool)
+    for start, stop in run.read_json("corpus", "ranked") if without_trials else ():
+        wanted[start:stop] = False
+
+    def match(turn: int) -> Match:
+        *context, reply = data.up_to(turn)
+        return Match(join_turns(context, config.context_length), reply[: config.reply_length])
+
+    replies = data.replies()
+    return Lazy(replies[wanted[replies]], match)
+
+
+def _in_batch(model: Aicrs, batch: list[Match]) -> tuple[Side, Side, Tensor, Tensor]:
+    """This process's contexts against all the batch's replies.
+
+    Returns both encodings, cosine logits in which copies of the right reply are masked, and its column.
+    """
+    device = device_of(model)
+    rows = torch.arange(len(batch), device=device)[own_rows()]
+    context = model.encode(pad([match.context for match in batch[own_rows()]], device), is_context=True)
     texts = [match.reply for match in batch] + [wrong for match in batch for wrong in match.wrong]
     replies = model.encode(pad(texts, device), is_context=False)
-    copies = (replies.tokens[:size, None] == replies.tokens[None]).all(-1).fill_diagonal_(False)
-    return (
-        context,
-        replies,
-        (COSINE_SCALE * context.summary @ replies.summary.T).float().masked_fill(copies, -1e4),
-    )
+    copies = (replies.tokens[rows, None] == replies.tokens[None]).all(-1).scatter(1, rows[:, None], False)
+    cosines = (COSINE_SCALE * context.summary @ replies.summary.T).float()
+    return context, replies, cosines.masked_fill(copies, -1e4), rows
 
 
 def encoder_loss(model: Aicrs, batch: list[Match]) -> Tensor:
-    logits = _in_batch(model, batch)[2]
-    return F.cross_entropy(logits, torch.arange(len(batch), device=logits.device))
+    _, _, logits, rows = _in_batch(model, batch)
+    return F.cross_entropy(logits, rows, reduction="sum") / len(batch)
 
 
 def matching_loss(model: Aicrs, batch: list[Match]) -> Tensor:
     """Cross-entropy over the right reply, the example's own wrong ones, and hard ones from the batch."""
-    context, replies, cosines = _in_batch(model, batch)
-    size, device = len(batch), cosines.device
-    rows = torch.arange(size, device=device)
+    size, device = len(batch), device_of(model)
+    chances = torch.rand(size, _SAMPLED_NEGATIVES)[own_rows()].to(device)
+    context, replies, cosines, rows = _in_batch(model, batch)
     proposal = 0.5 * cosines.detach()
-    others = proposal.clone().fill_diagonal_(-1e4).softmax(-1) + 1e-12
-    sampled = others.multinomial(_SAMPLED_NEGATIVES, replacement=True)
-    own = torch.arange(size, cosines.size(1), device=device).view(size, len(batch[0].wrong))
+    sampled = draw(proposal.scatter(1, rows[:, None], -1e4), chances)
+    own = torch.arange(size, cosines.size(1), device=device).view(size, len(batch[0].wrong))[rows]
     chosen = torch.cat([rows[:, None], own, sampled], 1)
 
-    scores = model.match(context.take(rows.repeat_interleave(chosen.size(1))), replies.take(chosen.flatten()))
+    asking = torch.arange(len(rows), device=device).repeat_interleave(chosen.size(1))
+    scores = model.match(context.take(asking), replies.take(chosen.flatten()))
     # Sampled softmax: without this correction the network would learn to undo the cosine.
     logits = scores.view_as(chosen).float() - proposal.gather(1, chosen).clamp(min=-COSINE_SCALE)
-    return F.cross_entropy(logits, torch.zeros_like(rows)) + F.cross_entropy(cosines, rows)
+    entropy = partial(F.cross_entropy, reduction="sum")
+    return (entropy(logits, torch.zeros_like(rows)) + entropy(cosines, rows)) / size
 
 
 def aicrs_encoder(run: Run) -> Figures:
     model = Aicrs(len(run.vocabulary()), run.preset.aicrs)
     run.initialise(model.embedding)
-    matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
-    holders = torch.tensor([token for match in matches for token in set(match.reply)])
-    idf = (len(matches) / (1 + holders.bincount(minlength=len(model.rarity)))).log()
+    matches = chat_matches(run, model)
+    sample = some(matches, _IDF_SAMPLE, Random(0))
+    holders = torch.tensor([token for match in sample for token in set(match.reply)])
+    idf = (len(sample) / (1 + holders.bincount(minlength=len(model.rarity)))).log()
     model.rarity.data = idf / idf.mean()
     fit(run, model, run.preset.aicrs_encoder, lambda _: matches, partial(encoder_loss, model), context_length)
     return _finish(run, model)
@@ -94,7 +117,7 @@ def aicrs_encoder(run: Run) -> Figures:
 
 def aicrs_chat(run: Run) -> Figures:
     model = run.load("aicrs_encoder", Aicrs(len(run.vocabulary()), run.preset.aicrs))
-    matches = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
+    matches = chat_matches(run, model)
     fit(run, model, run.preset.aicrs_chat, lambda _: matches, partial(matching_loss, model), context_length)
     return _finish(run, model)
 
@@ -102,29 +125,31 @@ def aicrs_chat(run: Run) -> Figures:
 def _finish(run: Run, model: Aicrs) -> Figures:
     run.save_weights(model.state_dict())
     valid = run.groups("corpus", "dialogues-valid").groups[: run.preset.validation_size]
-    return {"chat R10@1": _recall(model, [dialogue_matches(model, [turns])[-1] for turns in valid])}
+    return {"chat R10@1": recall(model, [dialogue_matches(model, [turns])[-1] for turns in valid])}
 
 
-def _recall(model: Aicrs, matches: Sequence[Match]) -> float:
+def recall(model: Aicrs, matches: Sequence[Match]) -> float:
     return fmean(result["R10@1"] for result in rank_among_ten(model, matches))
 
 
 def rank_among_ten(model: Aicrs, matches: Sequence[Match]) -> list[dict[str, float]]:
     """Each reply's ranking metrics against nine drawn from the other examples."""
-    rng, device = Random(0), device_of(model)
+    rng = Random(0)
     trials = [
         match._replace(reply=matches[(i + offset) % len(matches)].reply)
         for i, match in enumerate(matches)
         for offset in [0, *rng.choices(range(1, max(2, len(matches))), k=9)]
     ]
+    scores = match_scores(model, trials)
+    return [ranking_metrics(scores[start : start + 10], [1] + [0] * 9) for start in range(0, len(scores), 10)]
 
+
+def match_scores(model: Aicrs, matches: Sequence[Match]) -> list[float]:
     def score(batch: list[Match]) -> Tensor:
-        return model(
-            pad([match.context for match in batch], device), pad([match.reply for match in batch], device)
-        )
+        contexts, replies, _ = zip(*batch, strict=True)
+        return model(pad(contexts, device_of(model)), pad(replies, device_of(model)))
 
-    scores = predict(trials, score, context_length).view(-1, 10).tolist()
-    return [ranking_metrics(row, [1] + [0] * 9) for row in scores]
+    return predict(matches, score, context_length).tolist()
 
 
 def aicrs_everyday(run: Run) -> Figures:
@@ -134,7 +159,7 @@ def aicrs_everyday(run: Run) -> Figures:
     rows = load_rows(run, "train")
     dialogues = run.groups("everyday", "dialogues-train").groups
     follow_ups = dialogue_matches(model, dialogues, stride=2)
-    chat = dialogue_matches(model, run.groups("corpus", "dialogues-train").groups)
+    chat = chat_matches(run, model)
     neighbours: dict[str, list[EncodedRow]] = defaultdict(list)
     for row in rows:
         neighbours[row.situation].append(row)
@@ -151,13 +176,13 @@ def aicrs_everyday(run: Run) -> Figures:
 
     def examples(rng: Random) -> list[Match]:
         matches = [row_match(row, message, rng) for row in rows for message in row.messages]
-        others = follow_ups + rng.sample(chat, min(len(chat), int(_CHAT_SHARE * len(matches))))
+        others = follow_ups + list(some(chat, int(_CHAT_SHARE * len(matches)), rng))
         return matches + [match._replace(wrong=[rng.choice(chat).reply]) for match in others]
 
     fit(run, model, run.preset.aicrs_everyday, examples, partial(matching_loss, model), context_length)
     model.load_state_dict(run.average(model.state_dict(), "aicrs_chat", _CHAT_WEIGHT))
     valid = [Match(row.messages[0], row.replies[OTHER]) for row in load_rows(run, "valid")]
-    return {**_finish(run, model), "everyday R10@1": _recall(model, valid)}
+    return {**_finish(run, model), "everyday R10@1": recall(model, valid)}
 
 
 def _tempting_mistake(row: EncodedRow, neighbours: Sequence[EncodedRow], rng: Random) -> list[int]:

@@ -1,8 +1,7 @@
-"""Stages `classifier` and `labels`: the emotion classifier, and the corpus as it labels it."""
+"""Stage `classifier`: the emotion classifier, which is also EC-GAN's emotion discriminator."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice, pairwise
 from random import Random
 
 import torch
@@ -13,12 +12,15 @@ from chatdemo.emotions import EMOTIONS
 from chatdemo.evaluation.classification import accuracy, mean_recall
 from chatdemo.models.classifiers import MAX_TOKENS, EmotionClassifier
 from chatdemo.models.layers import device_of, pad
-from chatdemo.training.arrays import save_groups
+from chatdemo.training.lazy import Lazy
 from chatdemo.training.loop import fit, predict
+from chatdemo.training.processes import own_rows
 from chatdemo.training.rows import disturber, load_rows
 from chatdemo.training.run import Figures, Run
 
 Labelled = tuple[list[int], int]
+
+_MAX_SENTENCES = 300_000
 
 
 def text_length(example: Labelled) -> int:
@@ -32,15 +34,14 @@ def log_counts(emotions: Iterable[int], device: torch.device) -> Tensor:
 
 def classification_loss(model: nn.Module, batch: list[Labelled], prior: Tensor | float = 0.0) -> Tensor:
     """`prior` is added to the logits in training only, which favours the rarer classes."""
-    device = device_of(model)
-    logits = model(pad([tokens[-MAX_TOKENS:] for tokens, _ in batch], device)) + prior
-    return F.cross_entropy(
-        logits, torch.tensor([label for _, label in batch], device=device), label_smoothing=0.05
-    )
+    device, own = device_of(model), batch[own_rows()]
+    logits = model(pad([tokens[-MAX_TOKENS:] for tokens, _ in own], device)) + prior
+    truth = torch.tensor([label for _, label in own], device=device)
+    return F.cross_entropy(logits, truth, label_smoothing=0.05, reduction="sum") / len(batch)
 
 
 def classify(model: nn.Module, texts: Sequence[list[int]]) -> list[int]:
-    clipped = [tokens[-MAX_TOKENS:] for tokens in texts]
+    clipped = Lazy(texts, lambda tokens: tokens[-MAX_TOKENS:])
     return predict(clipped, lambda batch: model(pad(batch, device_of(model))).argmax(-1), len).tolist()
 
 
@@ -49,8 +50,10 @@ def load_classifier(run: Run) -> EmotionClassifier:
 
 
 def load_sentences(run: Run, split: str) -> list[Labelled]:
+    data = run.groups("corpus", f"sentences-{split}")
     return [
-        (group[0], label) for group, label in zip(*run.groups("corpus", f"sentences-{split}"), strict=True)
+        (group[0], int(label))
+        for group, label in zip(data.groups[:_MAX_SENTENCES], data.labels, strict=False)
     ]
 
 
@@ -93,7 +96,7 @@ def classifier(run: Run) -> Figures:
 
     figures: Figures = {}
     for name, load in {
-        "NLPCC": load_sentences,
+        "corpus" if run.own else "NLPCC": load_sentences,
         "everyday message": _moods,
         "everyday reply": _replies,
     }.items():
@@ -102,17 +105,3 @@ def classifier(run: Run) -> Figures:
             figures[f"{name} accuracy"] = accuracy(predicted, truth)
             figures[f"{name} mean recall"] = mean_recall(predicted, truth)
     return figures
-
-
-def labels(run: Run) -> Figures:
-    """Labels every training turn, and counts which emotion answers which."""
-    dialogues = run.groups("corpus", "dialogues-train").groups
-    emotions = classify(load_classifier(run), [turn for turns in dialogues for turn in turns])
-    remaining = iter(emotions)
-    by_dialogue = [list(islice(remaining, len(turns))) for turns in dialogues]
-    save_groups(run.folder / "emotions.safetensors", [by_dialogue])
-
-    pairs = Counter(pair for sequence in by_dialogue for pair in pairwise(sequence))
-    ids = range(len(EMOTIONS))
-    run.write_json("transitions", [[pairs[message, reply] for reply in ids] for message in ids])
-    return {f"share of {name}": emotions.count(i) / len(emotions) for i, name in enumerate(EMOTIONS)}

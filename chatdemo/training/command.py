@@ -1,6 +1,7 @@
 """What `train_all.py` does: run the stages, publish the set, and print the figures."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -8,12 +9,14 @@ from filelock import FileLock, Timeout
 from chatdemo.checkpoint import check_replaceable
 from chatdemo.corpus import everyday
 from chatdemo.errors import TrainingError
-from chatdemo.places import SHIPPED
+from chatdemo.places import INSTALLED, SHIPPED
 from chatdemo.training.machine import make_accelerator
-from chatdemo.training.pipeline import STUDIES, figures, run_stages
-from chatdemo.training.presets import DEFAULT, TINY, Preset
+from chatdemo.training.pipeline import figures, is_done, run_stages
+from chatdemo.training.plans import STUDIES, plan_of
+from chatdemo.training.presets import DEFAULT, Preset
+from chatdemo.training.processes import is_writer, process_count
 from chatdemo.training.publish import publish
-from chatdemo.training.run import Figures, Run
+from chatdemo.training.run import Figures, Own, Run
 
 
 def train(
@@ -25,38 +28,48 @@ def train(
     device: str = "auto",
     everyday_dir: Path = everyday.FOLDER,
     studies: bool = False,
+    own: Own | None = None,
+    fp32: bool = False,
 ) -> None:
-    work_dir = work_dir or Path("runs", preset.name)
-    out = out or (SHIPPED if preset.name == DEFAULT.name else work_dir / "checkpoints")
-    if preset.name == TINY.name and out.resolve() == SHIPPED.resolve():
-        raise TrainingError(
-            f"The tiny preset would replace the shipped models in {SHIPPED}. Choose another --out."
-        )
+    work_dir = work_dir or Path("runs", f"{preset.name}-{own.digest[:8]}" if own else preset.name)
+    out = out or (SHIPPED if preset.name == DEFAULT.name and not INSTALLED else work_dir / "checkpoints")
+    _check_destination(out, preset, own)
     if not preset.corpus.public and (studies or STUDIES.keys() & set(stages)):
-        raise TrainingError(
-            f"The studies need the public corpora, which the {preset.name} preset does not read."
-        )
-    check_replaceable(out)
-    run = Run(preset, work_dir, data_dir, everyday_dir, make_accelerator(device))
-    print(f"Preset {preset.name} on {run.device}, mixed precision: {run.accelerator.mixed_precision}")
+        raise TrainingError("The studies need the public corpora, which this run does not read.")
+    run = Run(preset, work_dir, data_dir, everyday_dir, make_accelerator(device, fp32), own=own)
+    say = run.accelerator.print
+    machine = f"{process_count()} x {run.device.type}"
+    say(f"Preset {preset.name} on {machine}, mixed precision: {run.accelerator.mixed_precision}")
 
     work_dir.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(work_dir / "lock", timeout=0):
-            _claim(run)
+        with FileLock(work_dir / "lock", timeout=0) if is_writer() else nullcontext():
+            if is_writer():
+                _claim(run)
             run_stages(run, stages)
-            if waiting := publish(run, out):
-                print(f"{out} is unchanged. Stages still to run: {', '.join(waiting)}.")
-            else:
-                print(f'Saved. Serve it with: python app.py --checkpoints "{out}"')
-                if studies:
-                    run_stages(run, among=STUDIES)
+            if waiting := [name for name in plan_of(run) if not is_done(run, name)]:
+                say(f"{out} is unchanged. Stages still to run: {', '.join(waiting)}.")
+            elif is_writer():
+                publish(run, out)
+                serve = "chatdemo serve" if INSTALLED else "python app.py"
+                say(f'Saved. Serve it with: {serve} --checkpoints "{out}"')
+            if studies and not waiting:
+                run_stages(run, among=STUDIES)
     except Timeout:
         raise TrainingError(
             f"Another run is training in {work_dir}. Wait for it, or choose another --work-dir."
         ) from None
+    say(_table(figures(run) | ({} if own else figures(run, STUDIES))))
 
-    print(_table(figures(run) | figures(run, STUDIES)))
+
+def _check_destination(out: Path, preset: Preset, own: Own | None) -> None:
+    if out.resolve() == SHIPPED.resolve() and (INSTALLED or not preset.corpus.public):
+        raise TrainingError(f"This run would replace the shipped models in {SHIPPED}. Choose another --out.")
+    if own and own.init and out.resolve() == own.init.resolve():
+        raise TrainingError(
+            f"This run would replace the models in {out} that it starts from. Choose another --out."
+        )
+    check_replaceable(out)
 
 
 def _claim(run: Run) -> None:
@@ -69,9 +82,9 @@ def _claim(run: Run) -> None:
 
 
 def _table(stages: dict[str, Figures]) -> str:
-    lines = [f"\n{'Stage':<18}{'Validation figure':<32}{'Value':>10}"]
+    lines = [f"\n{'Stage':<18}{'Validation figure':<48}{'Value':>10}"]
     for stage, values in stages.items():
         for i, (name, value) in enumerate(values.items()):
             number = f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-            lines.append(f"{'' if i else stage:<18}{name:<32}{number:>10}")
+            lines.append(f"{'' if i else stage:<18}{name:<48}{number:>10}")
     return "\n".join(lines) + "\n"

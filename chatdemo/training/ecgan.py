@@ -1,20 +1,20 @@
 """Stage `likelihood`: EC-GAN's generator learns to reply in a given emotion."""
 
-from collections.abc import Callable
 from functools import partial
-from random import Random
 
 import torch
 from torch import Tensor, nn
 
-from chatdemo.emotions import EMOTIONS, HIDDEN
+from chatdemo.emotions import HIDDEN
 from chatdemo.models.ecgan import EmotionGenerator
 from chatdemo.models.layers import device_of
-from chatdemo.models.seq2seq import MAX_REPLY, Seq2Seq
+from chatdemo.models.seq2seq import Seq2Seq
+from chatdemo.training.lazy import change_some
 from chatdemo.training.loop import fit
-from chatdemo.training.pairs import Pair, all_pairs, likelihood_loss, message_length, perplexity, tensors
-from chatdemo.training.rows import held_out_pairs, mixture
+from chatdemo.training.mixtures import Draw, held_out_pairs, mixture
+from chatdemo.training.pairs import Pair, likelihood_loss, message_length, perplexity, tensors
 from chatdemo.training.run import Figures, Run
+from chatdemo.training.seq2seq import stage_one_weights
 
 _HIDDEN_SHARE = 0.15
 
@@ -24,28 +24,23 @@ def log_probs(model: nn.Module, pairs: list[Pair]) -> Tensor:
     return model(*tensors(pairs, device), torch.tensor([pair.emotion for pair in pairs], device=device))
 
 
-def emotional_examples(run: Run) -> Callable[[Random], list[Pair]]:
+def emotional_examples(run: Run) -> Draw:
     """Draws epochs in which some emotions are hidden, for decoding to push away from."""
-    pairs = all_pairs(run.groups("corpus", "dialogues-train").groups)
-    emotions = (emotion for turns in run.groups("labels", "emotions").groups[0] for emotion in turns[1:])
-    chat = [
-        pair._replace(emotion=emotion)
-        for pair, emotion in zip(pairs, emotions, strict=True)
-        if len(pair.reply) <= MAX_REPLY
-    ]
-    draw = mixture(run, (1, 1, 1, 1, 1, 1), chat, chat_share=0.08)
-    return lambda rng: [p._replace(emotion=HIDDEN) if rng.random() < _HIDDEN_SHARE else p for p in draw(rng)]
+    draw = mixture(run, (1, 1, 1, 1, 1, 1), chat_share=0.08, labelled=True)
+    return lambda rng: change_some(draw(rng), _HIDDEN_SHARE, lambda pair: pair._replace(emotion=HIDDEN), rng)
 
 
-def everyday_perplexity(run: Run, model: EmotionGenerator) -> Figures:
-    valid = held_out_pairs(run, "valid", range(len(EMOTIONS)))
-    return {"everyday perplexity": perplexity(partial(log_probs, model), valid, run.vocabulary())}
+def emotional_perplexity(run: Run, model: EmotionGenerator) -> Figures:
+    figure = perplexity(
+        partial(log_probs, model), held_out_pairs(run, "valid", labelled=True), run.vocabulary()
+    )
+    return {"perplexity" if run.own else "everyday perplexity": figure}
 
 
 def warm_start(run: Run, core: Seq2Seq) -> None:
     """From the topic seq2seq's first stage where the sizes agree, which halves the training."""
     if run.preset.generator == run.preset.seq2seq:
-        core.start_from(run.weights("seq2seq_everyday"))
+        core.start_from(stage_one_weights(run))
     else:
         run.initialise(core.encoder.embedding)
 
@@ -53,7 +48,11 @@ def warm_start(run: Run, core: Seq2Seq) -> None:
 def likelihood(run: Run) -> Figures:
     model = EmotionGenerator(len(run.vocabulary()), run.preset.generator)
     warm_start(run, model.core)
+    return fit_likelihood(run, model)
+
+
+def fit_likelihood(run: Run, model: EmotionGenerator) -> Figures:
     loss = partial(likelihood_loss, partial(log_probs, model))
     fit(run, model, run.preset.likelihood, emotional_examples(run), loss, message_length)
     run.save_weights(model.state_dict())
-    return everyday_perplexity(run, model)
+    return emotional_perplexity(run, model)

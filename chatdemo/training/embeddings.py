@@ -1,17 +1,24 @@
 """Stage `embeddings`: Word2Vec vectors, from which every model's embedding table starts."""
 
 import os
+from random import Random
 
 import numpy as np
 import torch
 from gensim.models import Word2Vec
 
+from chatdemo.training.lazy import joined, some
 from chatdemo.training.run import Figures, Run
+
+_SAMPLE = 300_000  # dialogues; this stage cannot resume, so it is kept to minutes
 
 
 def embeddings(run: Run) -> Figures:
     settings, vocabulary = run.preset.word2vec, run.vocabulary()
-    groups = run.groups("corpus", "dialogues-train").groups + run.groups("corpus", "sentences-train").groups
+    parts = ("dialogues", "everyday" if run.own else "sentences")
+    groups = joined(
+        *(some(run.groups("corpus", f"{part}-train").groups, _SAMPLE, Random(0)) for part in parts)
+    )
     # A dialogue is one text, so that the words of a message and of its reply draw together.
     texts = [vocabulary.words(token for turn in group for token in turn) for group in groups]
     learnt = Word2Vec(

@@ -11,12 +11,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from tqdm import tqdm
 
 from chatdemo.errors import TrainingError
 from chatdemo.files import write_atomically
+from chatdemo.training.lazy import numpy_rng
 from chatdemo.training.presets import Schedule
+from chatdemo.training.processes import agree_on_weights, is_writer, process_count, sum_shares
 from chatdemo.training.run import Run
 
 Example = TypeVar("Example")
@@ -47,9 +50,10 @@ def fit(
 ) -> None:
     """Train `model` in place, and leave it in evaluation mode.
 
-    `examples` draws an epoch's data; a batch holds examples of like `length`. With `score`, the
-    epoch that scores highest is kept. `part` tells apart several fits of one stage, which see the
-    same batches. Randomness is seeded by position, so a resumed run ends as an unbroken one would.
+    `examples` draws an epoch's data; a batch holds examples of like `length`. `loss` returns this
+    process's share of a batch's loss. With `score`, the epoch that scores highest is kept. `part` tells
+    apart several fits of one stage, which see the same batches. Randomness is seeded by position, so a
+    resumed run ends as an unbroken one would.
     """
     accelerator = run.accelerator
     parameters = [p for p in model.to(run.device).parameters() if p.requires_grad]
@@ -58,26 +62,35 @@ def fit(
     )
     path = run.folder / f"resume{part}.pt"
     progress = _resume(path, model, optimiser)
+    agree_on_weights(model)
     saved_at = time.monotonic()
 
     while progress.epoch < schedule.epochs:
         rng = Random(f"{run.stage} {progress.epoch}")
-        batches = batch_by_length(examples(rng), schedule.batch_size, length, rng)[: schedule.max_batches]
-        if not batches:
-            raise TrainingError(f"Stage {run.stage} has no data to train on.")
+        drawn = examples(rng)
+        batches = batch_by_length(drawn, schedule.batch_size, length, rng)[: schedule.max_batches]
+        if not (batches := [rows for rows in batches if len(rows) >= process_count()]):
+            raise TrainingError(f"Stage {run.stage} has no batch with an example for each process.")
         seeds = [rng.getrandbits(32) for _ in batches]
         label = f"{run.stage} {part}".strip() + f" {progress.epoch + 1}/{schedule.epochs}"
-        bar = tqdm(batches[progress.batch :], label, len(batches), initial=progress.batch, mininterval=1)
+        bar = tqdm(
+            batches[progress.batch :],
+            label,
+            len(batches),
+            initial=progress.batch,
+            mininterval=1,
+            disable=not is_writer(),
+        )
         model.train()
-        for batch in bar:
+        for rows in bar:
             done = (progress.epoch + (progress.batch + 0.5) / len(batches)) / schedule.epochs
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * min(done / _WARM_UP, 1, 2 * (1 - done))
             torch.manual_seed(seeds[progress.batch])
             with accelerator.autocast():
-                value = loss(batch)
-            if not math.isfinite(shown := value.item()):
-                raise TrainingError(f"Stage {run.stage} diverged: its loss is {shown}.")
+                value = loss([drawn[i] for i in rows])
             accelerator.backward(value)
+            if not math.isfinite(shown := sum_shares(value, parameters)):
+                raise TrainingError(f"Stage {run.stage} diverged: its loss is {shown}.")
             accelerator.clip_grad_norm_(parameters, 1.0)
             optimiser.step()
             optimiser.zero_grad()
@@ -109,8 +122,11 @@ def curve(losses: Sequence[tuple[int, float]]) -> list[list[float]]:
 
 def batch_by_length(
     examples: Sequence[Example], size: int, length: Callable[[Example], int], rng: Random
-) -> list[list[Example]]:
-    ordered = sorted(rng.sample(examples, len(examples)), key=length)
+) -> list[NDArray[np.int64]]:
+    """Each batch's places in `examples`."""
+    shuffled = numpy_rng(rng).permutation(len(examples))
+    lengths = np.fromiter(map(length, examples), np.int32, len(examples))
+    ordered = shuffled[lengths[shuffled].argsort(kind="stable")]
     batches = [ordered[start : start + size] for start in range(0, len(ordered), size)]
     rng.shuffle(batches)
     return batches
@@ -124,12 +140,14 @@ def predict(
     size: int = 256,
 ) -> Tensor:
     """`function`'s rows for all the examples, in their order, on the CPU."""
-    order = sorted(range(len(examples)), key=lambda i: length(examples[i]))
+    order = np.fromiter(map(length, examples), np.int32, len(examples)).argsort(kind="stable")
     batches = ([examples[i] for i in order[start : start + size]] for start in range(0, len(order), size))
-    return torch.cat([function(batch).cpu() for batch in batches])[torch.tensor(order).argsort()]
+    return torch.cat([function(batch).cpu() for batch in batches])[order.argsort()]
 
 
 def _save(path: Path, model: nn.Module, optimiser: Any, progress: _Progress) -> None:
+    if not is_writer():
+        return
     buffer = io.BytesIO()
     torch.save([model.state_dict(), optimiser.state_dict(), vars(progress)], buffer)
     write_atomically(path, buffer.getvalue())

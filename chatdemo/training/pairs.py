@@ -16,7 +16,9 @@ from chatdemo.models.layers import device_of, pad
 from chatdemo.models.seq2seq import MAX_MESSAGE, MAX_REPLY
 from chatdemo.text.vocabulary import BLANK, BOS, CHAT, EOS, SPECIALS, Vocabulary
 from chatdemo.training.arrays import Group
+from chatdemo.training.lazy import change_some
 from chatdemo.training.loop import predict
+from chatdemo.training.processes import own_rows
 
 BLANK_SHARE = 0.08
 
@@ -39,13 +41,9 @@ def all_pairs(dialogues: Iterable[Group]) -> list[Pair]:
     return [Pair(message[-MAX_MESSAGE:], reply) for turns in dialogues for message, reply in pairwise(turns)]
 
 
-def chat_pairs(dialogues: Iterable[Group]) -> list[Pair]:
-    return [pair for pair in all_pairs(dialogues) if len(pair.reply) <= MAX_REPLY]
-
-
-def blank_some(pairs: Iterable[Pair], rng: Random) -> list[Pair]:
+def blank_some(pairs: Sequence[Pair], rng: Random) -> Sequence[Pair]:
     """Hide some messages, so that the same network also learns p(reply) for decoding to subtract."""
-    return [pair._replace(message=[BLANK]) if rng.random() < BLANK_SHARE else pair for pair in pairs]
+    return change_some(pairs, BLANK_SHARE, lambda pair: pair._replace(message=[BLANK]), rng)
 
 
 def tensors(pairs: Sequence[Pair], device: torch.device) -> tuple[Tensor, Tensor]:
@@ -60,7 +58,7 @@ def scorer(model: nn.Module) -> LogProbs:
 
 
 def likelihood_loss(log_probs: LogProbs, pairs: list[Pair]) -> Tensor:
-    return -log_probs(pairs).sum() / sum(len(pair.reply) + 1 for pair in pairs)
+    return -log_probs(pairs[own_rows()]).sum() / sum(len(pair.reply) + 1 for pair in pairs)
 
 
 def measure(log_probs: LogProbs, pairs: Sequence[Pair], vocabulary: Vocabulary) -> list[tuple[float, int]]:
@@ -78,5 +76,5 @@ def perplexity(log_probs: LogProbs, pairs: Sequence[Pair], vocabulary: Vocabular
 def greedy(step: Step, state: Tensor, pairs: Sequence[Pair]) -> list[list[int]]:
     """The greedy reply to each pair's message, in its register, without special tokens."""
     prefixes = pad([[BOS, pair.register] for pair in pairs], state.device)
-    replies = complete(step, state, prefixes, MAX_REPLY, greedy=True)
+    replies = complete(step, state, prefixes, MAX_REPLY)
     return [[token for token in reply if token >= len(SPECIALS)] for reply in replies.tolist()]

@@ -1,11 +1,11 @@
-"""The stages, their order, and knowing which of them are done."""
+"""Running stages, and knowing which of them are done."""
 
 import json
 import pkgutil
 import uuid
 import zlib
-from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -13,63 +13,22 @@ import torch
 from chatdemo.corpus.sources import SOURCES
 from chatdemo.corpus.splits import HELD_OUT
 from chatdemo.errors import TrainingError
-from chatdemo.files import json_bytes, sha256, write_atomically
+from chatdemo.files import json_bytes, sha256
+from chatdemo.training.plans import STUDIES, Plan, Stage, plan_of
+from chatdemo.training.processes import is_writer
 from chatdemo.training.run import Figures, Run
 
-_RECORD = "stage.json"
+
+def _stages(run: Run) -> Plan:
+    return plan_of(run) | ({} if run.own else STUDIES)
 
 
-@dataclass(frozen=True)
-class Stage:
-    """`name` is also its function in `module`, which is imported only when the stage runs."""
-
-    name: str
-    module: str
-    needs: tuple[str, ...]
-    settings: tuple[str, ...]  # the fields of the preset that it reads
-
-
-STAGES = {
-    stage.name: stage
-    for stage in (
-        Stage("corpus", "prepare", (), ("corpus",)),
-        Stage("embeddings", "embeddings", ("corpus",), ("word2vec",)),
-        Stage("seq2seq_chat", "seq2seq", ("embeddings",), ("seq2seq", "seq2seq_chat")),
-        Stage("aicrs_encoder", "aicrs", ("embeddings",), ("aicrs", "aicrs_encoder")),
-        Stage("aicrs_chat", "aicrs", ("aicrs_encoder",), ("aicrs_chat",)),
-        Stage("everyday", "prepare", ("corpus",), ()),
-        Stage("seq2seq_everyday", "seq2seq", ("seq2seq_chat", "everyday"), ("seq2seq_everyday",)),
-        Stage("autoencoder", "topic", ("seq2seq_everyday",), ("topics", "autoencoder")),
-        Stage("topic", "topic", ("autoencoder",), ("topic",)),
-        Stage("unit_words", "units", ("topic",), ()),
-        Stage("aicrs_everyday", "aicrs", ("aicrs_chat", "everyday"), ("aicrs_everyday",)),
-        Stage("classifier", "classifier", ("embeddings", "everyday"), ("classifier", "classification")),
-        Stage("labels", "classifier", ("classifier",), ()),
-        Stage("likelihood", "ecgan", ("seq2seq_everyday", "labels"), ("generator", "likelihood")),
-        Stage("content", "content", ("embeddings", "everyday"), ("content", "discrimination")),
-        Stage("adversarial", "adversarial", ("likelihood", "content"), ("adversarial", "rollouts")),
-    )
-}
-
-
-STUDIES = {
-    stage.name: stage
-    for stage in (
-        Stage("judge", "studies.judge", ("corpus",), ("judge", "judging")),
-        Stage("study_topics", "studies.topics", ("topic",), ("study_topics",)),
-        Stage("study_aicrs", "studies.aicrs", ("aicrs_encoder",), ("study_aicrs",)),
-        Stage("study_classifier", "studies.classifier", ("classifier",), ()),
-        Stage("study_emotion", "studies.emotion", ("adversarial", "judge"), ("study_emotion",)),
-    )
-}
-_ALL = STAGES | STUDIES
-
-
-def run_stages(run: Run, names: Sequence[str] = (), among: Container[str] = STAGES) -> None:
+def run_stages(run: Run, names: Sequence[str] = (), among: Plan | None = None) -> None:
     """Run the named stages, afresh if they were done; by default, those of `among` that are not done."""
-    if unknown := [name for name in names if name not in _ALL]:
-        raise TrainingError(f"There is no stage {unknown[0]!r}. The stages are {', '.join(_ALL)}.")
-    for name, stage in _ALL.items():
+    stages, among = _stages(run), among or plan_of(run)
+    if unknown := [name for name in names if name not in stages]:
+        raise TrainingError(f"There is no stage {unknown[0]!r}. The stages are {', '.join(stages)}.")
+    for name, stage in stages.items():
         if name in names if names else name in among and not is_done(run, name):
             if missing := [need for need in stage.needs if not is_done(run, need)]:
                 raise TrainingError(
@@ -84,16 +43,33 @@ def is_done(run: Run, name: str) -> bool:
     record = _record(run, name)
     return (
         "figures" in record
-        and record["inputs"] == _inputs(run, _ALL[name])
-        and all(is_done(run, need) for need in _ALL[name].needs)
+        and record["inputs"] == _inputs(run, _stages(run)[name])
+        and all(is_done(run, need) for need in _stages(run)[name].needs)
     )
 
 
-def figures(run: Run, among: Iterable[str] = STAGES) -> dict[str, Figures]:
-    return {name: _record(run, name)["figures"] for name in among if is_done(run, name)}
+def figures(run: Run, among: Plan | None = None) -> dict[str, Figures]:
+    return {name: _record(run, name)["figures"] for name in among or plan_of(run) if is_done(run, name)}
 
 
 def _run_stage(run: Run, stage: Stage) -> None:
+    wait = run.accelerator.wait_for_everyone
+    wait()  # until every process has read the records, and so chosen this stage
+    if is_writer():
+        _open(run, stage)
+    wait()
+    torch.manual_seed(zlib.crc32(stage.name.encode()))
+    if is_writer() or stage.fits:
+        result = pkgutil.resolve_name(f"chatdemo.training.{stage.function}")(run)
+    wait()
+    if is_writer():
+        run.write_json("stage", {**_record(run, stage.name), "id": uuid.uuid4().hex, "figures": result})
+        for path in run.folder.glob("resume*.pt"):
+            path.unlink()
+    wait()
+
+
+def _open(run: Run, stage: Stage) -> None:
     record, inputs = _record(run, stage.name), _inputs(run, stage)
     if not record and any(path.suffix != ".partial" for path in run.folder.glob("*")):
         raise TrainingError(
@@ -101,29 +77,23 @@ def _run_stage(run: Run, stage: Stage) -> None:
         )
     if record.get("inputs") != inputs or "figures" in record:
         # In this order, so that a kill leaves neither a finished record nor stale progress in force.
-        write_atomically(run.folder / _RECORD, json_bytes({"inputs": None}))
-        for path in run.folder.glob("resume*.pt"):
+        run.write_json("stage", {"inputs": None})
+        for path in (*run.folder.glob("resume*.pt"), *run.folder.glob("curve*.json")):
             path.unlink()
-        write_atomically(run.folder / _RECORD, json_bytes({"inputs": inputs}))
-
+        run.write_json("stage", {"inputs": inputs})
     print(f"== {stage.name}", flush=True)
-    torch.manual_seed(zlib.crc32(stage.name.encode()))
-    result = pkgutil.resolve_name(f"chatdemo.training.{stage.module}:{stage.name}")(run)
-    write_atomically(
-        run.folder / _RECORD, json_bytes({"inputs": inputs, "id": uuid.uuid4().hex, "figures": result})
-    )
-    for path in run.folder.glob("resume*.pt"):
-        path.unlink()
 
 
 def _record(run: Run, name: str) -> dict[str, Any]:
-    path = run.work_dir / name / _RECORD
+    path = run.work_dir / name / "stage.json"
     return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def _inputs(run: Run, stage: Stage) -> str:
     parts: list[str | None] = [repr(getattr(run.preset, field)) for field in stage.settings]
     parts += [_record(run, need).get("id") for need in stage.needs]
+    if stage.name == "corpus" and run.own:
+        parts.append(run.own.digest)
     if stage.name == "corpus" and run.preset.corpus.public:
         parts += [sha256(path.read_bytes()) for path in (SOURCES, HELD_OUT)]
     if stage.name == "everyday" or (stage.name == "corpus" and not run.preset.corpus.public):

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cache
 from itertools import product
 
 from tqdm import tqdm
@@ -14,10 +13,11 @@ from chatdemo.corpus.sources import public_sources
 from chatdemo.corpus.splits import SPLITS, Corpus, build_corpus, public_held_out
 from chatdemo.text.safety import find_obscenity
 from chatdemo.text.stock import STOCK_REPLIES
-from chatdemo.text.tokens import segment, tokenise
+from chatdemo.text.tokens import tokenise
 from chatdemo.text.vocabulary import build_vocabulary
 from chatdemo.training.arrays import Group, save_groups
 from chatdemo.training.run import Figures, Run
+from chatdemo.training.words import Segmented
 
 
 def corpus(run: Run) -> Figures:
@@ -27,25 +27,14 @@ def corpus(run: Run) -> Figures:
     else:
         data = _as_corpus(load_everyday(run.everyday_dir))
 
-    words = cache(segment)
-    texts = [turn for dialogue in data.dialogues["train"] for turn in dialogue]
-    texts += [text for text, _ in data.sentences["train"]]
-    counts = Counter(word.lower() for text in tqdm(texts, "segmenting") for word in words(text))
-    clean = Counter(
-        {word: count for word, count in counts.items() if not find_obscenity(word) or len(word) == 1}
-    )
-    vocabulary = build_vocabulary(clean, settings.vocabulary_size, settings.min_count)
-
-    def encode(groups: Iterable[Sequence[str]]) -> list[Group]:
-        return [[vocabulary.ids(vocabulary.spell(words(text))) for text in group] for group in groups]
-
+    texts = Segmented(f"{kind}-{split}" for kind in ("dialogues", "sentences") for split in SPLITS)
     for split in SPLITS:
-        save_groups(run.folder / f"dialogues-{split}.safetensors", encode(data.dialogues[split]))
-        save_groups(
-            run.folder / f"sentences-{split}.safetensors",
-            encode([text] for text, _ in data.sentences[split]),
-            [label for _, label in data.sentences[split]],
-        )
+        for dialogue in tqdm(data.dialogues[split], f"segmenting {split}"):
+            texts.add(f"dialogues-{split}", dialogue)
+        for sentence, label in data.sentences[split]:
+            texts.add(f"sentences-{split}", [sentence], [label])
+    vocabulary = build_vocabulary(texts.counts(), settings.vocabulary_size, settings.min_count)
+    texts.save(run.folder, vocabulary)
     run.write_json("vocabulary", vocabulary.tokens)
     run.write_json("reserved", sorted(data.reserved))
     return {

@@ -1,7 +1,9 @@
 """Every size and schedule that training uses, as three named presets."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
+from chatdemo.checkpoint import CUSTOM
 from chatdemo.models.aicrs import AicrsConfig
 from chatdemo.models.classifiers import ClassifierConfig
 from chatdemo.models.judge import JudgeConfig
@@ -133,3 +135,23 @@ PAPER = replace(
 )
 
 PRESETS = {preset.name: preset for preset in (TINY, DEFAULT, PAPER)}
+
+
+def for_own_corpus(preset: Preset, base: Architecture | None, epochs: int | None) -> Preset:
+    """With `base`'s sizes and gentle schedules, to fine-tune it. `epochs` is for the main stages."""
+    if base:
+        preset = replace(
+            preset,
+            **vars(base),
+            topic=Schedule(4, 64, 1e-3, preset.topic.max_batches),
+            aicrs_everyday=Schedule(1, 32, 5e-4, preset.aicrs_everyday.max_batches),
+            likelihood=Schedule(4, 64, 1e-3, preset.likelihood.max_batches),
+            adversarial=replace(
+                preset.adversarial, max_batches=min(20, preset.adversarial.max_batches or 20)
+            ),
+        )
+    if epochs:
+        main = ("seq2seq_everyday", "topic", "aicrs_everyday", "likelihood")
+        schedules: dict[str, Any] = {name: replace(getattr(preset, name), epochs=epochs) for name in main}
+        preset = replace(preset, **schedules)
+    return replace(preset, name=CUSTOM, corpus=replace(preset.corpus, public=False))

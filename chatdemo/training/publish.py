@@ -5,34 +5,31 @@ from pathlib import Path
 
 from chatdemo.checkpoint import Checkpoint, save_checkpoint
 from chatdemo.corpus.pool_file import PoolEntry
+from chatdemo.files import write_atomically
 from chatdemo.models.networks import Architecture
-from chatdemo.training.pipeline import STAGES, figures
-from chatdemo.training.run import Run
+from chatdemo.training.pipeline import figures
+from chatdemo.training.plans import plan_of
+from chatdemo.training.run import POOL_FILE, Run
 
 _LAST_STAGE = {
-    "topic": "topic",
     "aicrs": "aicrs_everyday",
     "generator": "adversarial",
-    "classifier": "classifier",
-    "content": "content",
-}
+}  # of a network with no stage of its name
 
 
-def publish(run: Run, folder: Path) -> list[str]:
-    """Write the set if every stage is done. Otherwise touch nothing, and return the stages that are not."""
+def publish(run: Run, folder: Path) -> None:
+    """Every stage must be done."""
     reached = figures(run)
-    if waiting := [name for name in STAGES if name not in reached]:
-        return waiting
     vocabulary = run.vocabulary()
     architecture = Architecture.from_dict(asdict(run.preset))
     networks = architecture.build(len(vocabulary))
     for name, network in networks._asdict().items():
-        network.load_state_dict(run.weights(_LAST_STAGE[name]))
+        network.load_state_dict(run.weights(name if name in reached else _LAST_STAGE[name]))
     transitions = run.read_json("labels", "transitions")
     pool = [PoolEntry(*entry) for entry in run.read_json("everyday", "pool")]
     curves = {
         stage + path.stem.removeprefix("curve"): run.read_json(stage, path.stem)
-        for stage in STAGES
+        for stage in plan_of(run)
         for path in sorted((run.work_dir / stage).glob("curve*.json"))
     }
     words = run.read_json("unit_words", "words")
@@ -42,4 +39,5 @@ def publish(run: Run, folder: Path) -> list[str]:
         ),
         folder,
     )
-    return []
+    if run.own:
+        write_atomically(folder / POOL_FILE, (run.work_dir / "corpus" / POOL_FILE).read_bytes())

@@ -8,7 +8,7 @@ from chatdemo.emotions import EMOTIONS, OTHER
 from chatdemo.models.ecgan import register_for
 from chatdemo.text.vocabulary import PLAIN, SPECIALS, UNK, Vocabulary
 from chatdemo.training.arrays import Group
-from chatdemo.training.pairs import Pair, blank_some
+from chatdemo.training.pairs import Pair
 from chatdemo.training.run import Run
 
 _SPELL, _DROP, _UNKNOWN = 0.12, 0.06, 0.02  # chances for each token
@@ -24,11 +24,11 @@ class EncodedRow(NamedTuple):
 
 
 def load_rows(run: Run, split: str) -> list[EncodedRow]:
-    groups, moods = run.groups("everyday", f"rows-{split}")
+    data = run.groups("everyday", f"rows-{split}")
     situations = run.read_json("everyday", "situations")[split]
     return [
         EncodedRow(situation, mood, group[len(EMOTIONS) :], group[: len(EMOTIONS)])
-        for situation, mood, group in zip(situations, moods, groups, strict=True)
+        for situation, mood, group in zip(situations, data.labels.tolist(), data.groups, strict=True)
     ]
 
 
@@ -76,26 +76,3 @@ def draw_everyday(
     ]
     pairs += [Pair(turns[0], turns[1], PLAIN, OTHER) for turns in dialogues] * times[OTHER]
     return [pair._replace(message=disturb(pair.message, rng)) for pair in pairs if UNK not in pair.reply]
-
-
-def mixture(
-    run: Run, times: Sequence[int], chat: Sequence[Pair], chat_share: float
-) -> Callable[[Random], list[Pair]]:
-    """Draws epochs of everyday pairs, with `chat_share` as many of real chat so that it is not forgotten."""
-    rows, disturb = load_rows(run, "train"), disturber(run.vocabulary())
-    dialogues = run.groups("everyday", "dialogues-train").groups
-
-    def examples(rng: Random) -> list[Pair]:
-        pairs = draw_everyday(rows, dialogues, times, disturb, rng)
-        return blank_some(pairs + rng.sample(chat, min(len(chat), int(chat_share * len(pairs)))), rng)
-
-    return examples
-
-
-def held_out_pairs(run: Run, split: str, emotions: Sequence[int]) -> list[Pair]:
-    return [
-        Pair(message, row.replies[emotion], register_for(emotion), emotion)
-        for row in load_rows(run, split)
-        for emotion in emotions
-        for message in row.messages
-    ][: run.preset.validation_size]

@@ -12,11 +12,25 @@ from torch import Tensor, nn
 
 from chatdemo.files import json_bytes, write_atomically
 from chatdemo.text.vocabulary import Vocabulary
-from chatdemo.training.arrays import Groups, load_groups
+from chatdemo.training.arrays import Groups
 from chatdemo.training.presets import Preset
+from chatdemo.training.processes import is_writer
 
 Figures = dict[str, float]
 Model = TypeVar("Model", bound=nn.Module)
+
+
+POOL_FILE = "corpus.pool"
+
+
+@dataclass(frozen=True)
+class Own:
+    """The user's corpus, and the checkpoint set to start from, if any."""
+
+    paths: tuple[Path, ...]
+    format: str | None
+    init: Path | None
+    digest: str  # of the content of all three
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,7 @@ class Run:
     everyday_dir: Path
     accelerator: Accelerator
     stage: str = ""
+    own: Own | None = None
 
     @property
     def device(self) -> torch.device:
@@ -37,7 +52,8 @@ class Run:
         return self.work_dir / self.stage
 
     def write_json(self, name: str, value: Any) -> None:
-        write_atomically(self.folder / f"{name}.json", json_bytes(value))
+        if is_writer():
+            write_atomically(self.folder / f"{name}.json", json_bytes(value))
 
     def read_json(self, stage: str, name: str) -> Any:
         return json.loads((self.work_dir / stage / f"{name}.json").read_bytes())
@@ -46,11 +62,12 @@ class Run:
         return Vocabulary(self.read_json("corpus", "vocabulary"))
 
     def groups(self, stage: str, name: str) -> Groups:
-        return load_groups(self.work_dir / stage / f"{name}.safetensors")
+        return Groups(self.work_dir / stage / f"{name}.safetensors")
 
     def save_weights(self, weights: dict[str, Tensor]) -> None:
         tensors = {name: tensor.detach().cpu().clone().contiguous() for name, tensor in weights.items()}
-        write_atomically(self.folder / "weights.safetensors", save(tensors))
+        if is_writer():
+            write_atomically(self.folder / "weights.safetensors", save(tensors))
 
     def weights(self, stage: str) -> dict[str, Tensor]:
         return load_file(self.work_dir / stage / "weights.safetensors")

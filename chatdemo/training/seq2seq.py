@@ -2,27 +2,26 @@
 
 from functools import partial
 
-from chatdemo.emotions import OTHER
+from torch import Tensor
+
 from chatdemo.models.seq2seq import Seq2Seq
 from chatdemo.training.loop import fit
+from chatdemo.training.mixtures import chat_pairs, held_out_pairs, mixture
 from chatdemo.training.pairs import (
     LogProbs,
-    all_pairs,
     blank_some,
-    chat_pairs,
     likelihood_loss,
     message_length,
     perplexity,
     scorer,
 )
-from chatdemo.training.rows import held_out_pairs, mixture
 from chatdemo.training.run import Figures, Run
 
 
 def seq2seq_chat(run: Run) -> Figures:
     model = Seq2Seq(len(run.vocabulary()), run.preset.seq2seq)
     run.initialise(model.encoder.embedding)
-    examples = partial(blank_some, chat_pairs(run.groups("corpus", "dialogues-train").groups))
+    examples = partial(blank_some, chat_pairs(run))
     fit(
         run, model, run.preset.seq2seq_chat, examples, partial(likelihood_loss, scorer(model)), message_length
     )
@@ -33,8 +32,7 @@ def seq2seq_chat(run: Run) -> Figures:
 def seq2seq_everyday(run: Run) -> Figures:
     """Learns from the emotional replies too: they teach language, and EC-GAN starts from here."""
     model = run.load("seq2seq_chat", Seq2Seq(len(run.vocabulary()), run.preset.seq2seq))
-    chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    examples = mixture(run, (2, 1, 1, 1, 1, 1), chat, chat_share=0.18)
+    examples = mixture(run, (2, 1, 1, 1, 1, 1), chat_share=0.18)
     fit(
         run,
         model,
@@ -44,14 +42,23 @@ def seq2seq_everyday(run: Run) -> Figures:
         message_length,
     )
     run.save_weights(model.state_dict())
-    return both_perplexities(run, scorer(model))
+    return perplexities(run, scorer(model))
 
 
 def chat_perplexity(run: Run, log_probs: LogProbs) -> Figures:
-    valid = all_pairs(run.groups("corpus", "dialogues-valid").groups)[: run.preset.validation_size]
+    valid = chat_pairs(run, split="valid")[: run.preset.validation_size]
     return {"chat perplexity": perplexity(log_probs, valid, run.vocabulary())}
 
 
-def both_perplexities(run: Run, log_probs: LogProbs) -> Figures:
-    everyday = perplexity(log_probs, held_out_pairs(run, "valid", [OTHER]), run.vocabulary())
-    return {**chat_perplexity(run, log_probs), "everyday perplexity": everyday}
+def perplexities(run: Run, log_probs: LogProbs) -> Figures:
+    """On the everyday set and on real chat; or on an own corpus."""
+    figure = perplexity(log_probs, held_out_pairs(run, "valid"), run.vocabulary())
+    return (
+        {"perplexity": figure}
+        if run.own
+        else {**chat_perplexity(run, log_probs), "everyday perplexity": figure}
+    )
+
+
+def stage_one_weights(run: Run) -> dict[str, Tensor]:
+    return run.weights("seq2seq" if run.own else "seq2seq_everyday")

@@ -7,20 +7,22 @@ from random import Random
 import torch
 from torch import Tensor
 
-from chatdemo.emotions import OTHER
 from chatdemo.evaluation.generation import penalised_bleu, word_entropy
 from chatdemo.models.autoencoder import SparseAutoencoder
 from chatdemo.models.layers import device_of, pad
 from chatdemo.models.topic import TopicSeq2Seq
 from chatdemo.text.vocabulary import Vocabulary
+from chatdemo.training.lazy import some
 from chatdemo.training.loop import fit, predict
-from chatdemo.training.pairs import Pair, chat_pairs, greedy, likelihood_loss, message_length, scorer
+from chatdemo.training.mixtures import held_out_pairs, mixture
+from chatdemo.training.pairs import Pair, greedy, likelihood_loss, message_length, scorer
 from chatdemo.training.presets import Schedule
-from chatdemo.training.rows import held_out_pairs, mixture
+from chatdemo.training.processes import process_count
 from chatdemo.training.run import Figures, Run
-from chatdemo.training.seq2seq import both_perplexities
+from chatdemo.training.seq2seq import perplexities, stage_one_weights
 
 _SPARSITY = 25.0
+_SAMPLE = 200_000  # messages that the autoencoder sees
 _CHAT_WEIGHT = 0.3
 
 
@@ -33,7 +35,8 @@ def fit_autoencoder(run: Run, network: SparseAutoencoder, states: Tensor, schedu
     network.standardise_on(states)
 
     def loss(index: int, rows: list[int]) -> Tensor:
-        return network.layer_loss(states[rows].to(run.device), index, _SPARSITY)
+        # The penalty is on the batch's mean, and the network is tiny: every process computes it all.
+        return network.layer_loss(states[rows].to(run.device), index, _SPARSITY) / process_count()
 
     for index in range(len(network.layers)):
         fit(
@@ -47,13 +50,13 @@ def fit_autoencoder(run: Run, network: SparseAutoencoder, states: Tensor, schedu
 
 
 def sample_messages(run: Run) -> list[list[int]]:
-    chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
-    return [pair.message for pair in mixture(run, [2], chat, chat_share=0.5)(Random(0))]
+    return [pair.message for pair in some(mixture(run, [2], chat_share=0.5)(Random(0)), _SAMPLE, Random(0))]
 
 
 def autoencoder(run: Run) -> Figures:
     model = new_model(run)
-    model.core.start_from(run.average(run.weights("seq2seq_everyday"), "seq2seq_chat", _CHAT_WEIGHT))
+    weights = stage_one_weights(run)
+    model.core.start_from(weights if run.own else run.average(weights, "seq2seq_chat", _CHAT_WEIGHT))
     states = predict(sample_messages(run), lambda batch: model.core.encoder(pad(batch, run.device)).cell, len)
     fit_autoencoder(run, model.autoencoder, states, run.preset.autoencoder)
     run.save_weights(model.state_dict())
@@ -61,23 +64,26 @@ def autoencoder(run: Run) -> Figures:
     network = model.autoencoder
     with torch.no_grad():
         valid = model.core.encoder(
-            pad([pair.message for pair in held_out_pairs(run, "valid", [OTHER])], run.device)
+            pad([pair.message for pair in held_out_pairs(run, "valid")], run.device)
         ).cell
         error = (network.decoders[-1](network(valid)) - network(valid, 0)).square().mean()
         return {"mean activation": network(valid).mean().item(), "reconstruction error": error.item()}
 
 
 def fit_stage_three(
-    run: Run, model: TopicSeq2Seq, score: Callable[[TopicSeq2Seq, list[Pair]], float], part: str = ""
+    run: Run,
+    model: TopicSeq2Seq,
+    schedule: Schedule,
+    score: Callable[[TopicSeq2Seq, list[Pair]], float],
+    part: str = "",
 ) -> None:
-    """Keeps the epoch that scores highest on the everyday set's validation pairs."""
+    """Keeps the epoch that scores highest on the validation pairs."""
     model.freeze_for_stage_three()
-    chat = chat_pairs(run.groups("corpus", "dialogues-train").groups)
     # Mostly real chat: the stage before has learnt the everyday set, and forgotten some of that.
-    examples = mixture(run, [1], chat, chat_share=2.5)
-    validate = partial(score, model, held_out_pairs(run, "valid", [OTHER]))
+    examples = mixture(run, [1], chat_share=2.5)
+    validate = partial(score, model, held_out_pairs(run, "valid"))
     loss = partial(likelihood_loss, scorer(model))
-    fit(run, model, run.preset.topic, examples, loss, message_length, validate, part)
+    fit(run, model, schedule, examples, loss, message_length, validate, part)
 
 
 def greedy_bleu(vocabulary: Vocabulary, model: TopicSeq2Seq, pairs: list[Pair]) -> float:
@@ -88,11 +94,11 @@ def greedy_bleu(vocabulary: Vocabulary, model: TopicSeq2Seq, pairs: list[Pair]) 
 def topic(run: Run) -> Figures:
     """Stops on penalised BLEU-3, as the paper does, not on loss."""
     model, bleu = run.load("autoencoder", new_model(run)), partial(greedy_bleu, run.vocabulary())
-    fit_stage_three(run, model, bleu)
+    fit_stage_three(run, model, run.preset.topic, bleu)
     run.save_weights(model.state_dict())
-    valid = held_out_pairs(run, "valid", [OTHER])
+    valid = held_out_pairs(run, "valid")
     return {
-        **both_perplexities(run, scorer(model)),
+        **perplexities(run, scorer(model)),
         "penalised BLEU-3": bleu(model, valid),
         "word entropy": word_entropy(greedy_replies(model, valid)),
     }

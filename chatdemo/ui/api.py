@@ -1,6 +1,8 @@
 """The stateless `/compare` endpoint."""
 
+import asyncio
 import html
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass
 from typing import Any
 
@@ -8,8 +10,11 @@ import gradio as gr
 import numpy as np
 
 from chatdemo.bots.demo import Demo
-from chatdemo.bots.settings import AUTO, BEAM_WIDTH, POOL_SIZE
+from chatdemo.bots.settings import AUTO, BEAM_WIDTH, POOL_SIZE, Settings
 from chatdemo.errors import InputError
+
+MAX_WAITING = 64  # calls in progress; one more is told at once that the server is busy
+_WORKERS = 2  # more would only queue for Python's lock
 
 
 def _plain(value: Any) -> Any:
@@ -22,7 +27,9 @@ def _plain(value: Any) -> Any:
 
 
 def add_api(demo: Demo) -> None:
-    def compare(
+    workers, admitted = ThreadPoolExecutor(_WORKERS), asyncio.Semaphore(MAX_WAITING)
+
+    async def compare(
         message: str,
         history: list[str] | None = None,
         beam_width: int = BEAM_WIDTH,
@@ -32,9 +39,15 @@ def add_api(demo: Demo) -> None:
         pool_size: int = POOL_SIZE,
     ) -> dict[str, Any]:
         """The three models' replies to one Chinese message."""
+        if admitted.locked():
+            raise gr.Error("The server is busy. Try again in a moment.", print_exception=False)
+        settings = Settings(beam_width, pool, emotion, plain, pool_size)
         try:
-            return _plain(demo.compare(message, history or [], beam_width, pool, emotion, plain, pool_size))
+            async with admitted:
+                return _plain(
+                    await asyncio.wrap_future(workers.submit(demo.turn, message, history or [], settings))
+                )
         except InputError as error:
             raise gr.Error(html.escape(str(error), quote=False), print_exception=False) from None
 
-    gr.api(compare, api_name="compare", concurrency_limit=8)
+    gr.api(compare, api_name="compare", concurrency_limit=None)

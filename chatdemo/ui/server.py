@@ -2,20 +2,33 @@
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
+import torch
 
 from chatdemo.arena.votes import Votes
 from chatdemo.bots.demo import Demo
 from chatdemo.corpus.formats.document import MAX_UPLOAD_BYTES
+from chatdemo.devices import SERVING_HEAP, keep_freed_memory
 from chatdemo.places import votes_path
-from chatdemo.ui.api import add_api
+from chatdemo.ui.api import MAX_WAITING, add_api
 from chatdemo.ui.page import add_page
 
 _FONTS = ["system-ui", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif"]
 _SWEEP_SECONDS, _FILE_SECONDS = 300, 3600  # uploads and downloads are deleted after an hour
+_QUEUE = 256  # the page's events; past it, Gradio tells a visitor that the app is busy
+_THREADS = MAX_WAITING + 40  # Gradio counts a waiting API call as a thread
 _GRADIO_SESSIONS = 50  # each is a copy of the page's settings, and none holds a visitor's state
+
+
+def serve(demo: Demo, **options: Any) -> None:
+    """Give this process over to the page."""
+    torch.set_num_threads(1)  # the cores go to different models and visitors, whose thread pools would fight
+    keep_freed_memory(SERVING_HEAP)
+    launch(demo, **options).block_thread()
 
 
 def launch(
@@ -24,6 +37,7 @@ def launch(
     port: int | None = None,
     open_browser: bool = False,
     votes: Path | None = None,
+    endpoints: Sequence[Callable[..., Any]] = (),
 ) -> gr.Blocks:
     """Start serving, and return at once. What is None is left to the environment variables."""
     os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
@@ -35,6 +49,9 @@ def launch(
     with gr.Blocks(title="chatdemo", delete_cache=(_SWEEP_SECONDS, _FILE_SECONDS)) as blocks:
         add_page(blocks, demo, Votes(votes))
         add_api(demo)
+        for endpoint in endpoints:
+            gr.api(endpoint)
+    blocks.queue(max_size=_QUEUE)
     theme = gr.themes.Default(primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"])
     blocks.launch(
         server_name=host,
@@ -50,6 +67,7 @@ def launch(
         state_session_capacity=_GRADIO_SESSIONS,
         enable_monitoring=False,
         ssr_mode=False,
+        max_threads=_THREADS,
         prevent_thread_lock=True,
     )
     return blocks

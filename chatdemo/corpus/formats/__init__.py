@@ -56,10 +56,14 @@ def read_dialogues(path: Path, format: str | None = None) -> list[tuple[str, ...
     return dialogues
 
 
-def read_samples(document: Document, format: str) -> Found:
-    """Tidy samples of two or more turns. An empty turn cuts a dialogue in two."""
+def check_format(format: str) -> None:
     if format not in FORMATS:
         raise InputError(f"The format must be one of {', '.join(FORMATS)}, not {format!r}.")
+
+
+def read_samples(document: Document, format: str) -> Found:
+    """Tidy samples of two or more turns. An empty turn cuts a dialogue in two."""
+    check_format(format)
     empty = True
     for found in FORMATS[format](document):
         empty = False

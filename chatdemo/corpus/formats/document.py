@@ -1,7 +1,7 @@
 """A user's file as bytes or text, within a size limit."""
 
 import gzip
-import io
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ MAX_UPLOAD_BYTES = 10 * MB
 # Text packs to a tenth at best, and a workbook's XML to a thirtieth. An archive bomb packs to a thousandth.
 _MAX_RATIO, _ALWAYS_UNPACKED = 100, 50 * MB
 _MAX_UNPACKED_UPLOAD = 100 * MB
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r*\n|\r|\Z)")
 
 
 @dataclass(frozen=True)
@@ -79,4 +80,4 @@ class Document:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered from 1, without their ends. Unlike `splitlines`, this breaks at CR and LF alone."""
-        return enumerate((line.rstrip("\n") for line in io.StringIO(self.text, newline=None)), 1)
+        return enumerate((line[1] for line in _LINE.finditer(self.text)), 1)

@@ -10,8 +10,9 @@ from chatdemo.evaluation.intervals import Table, estimate
 from chatdemo.models.ablations import BiGruAicrs, CrossAttentionAicrs, ResidualAicrs, WholeAicrs
 from chatdemo.models.aicrs import Aicrs
 from chatdemo.models.layers import device_of, pad
-from chatdemo.training.aicrs import Match, context_length, dialogue_matches, rank_among_ten
+from chatdemo.training.aicrs import Match, chat_matches, context_length, dialogue_matches, rank_among_ten
 from chatdemo.training.loop import fit
+from chatdemo.training.processes import process_count
 from chatdemo.training.run import Figures, Run
 from chatdemo.training.studies import record
 
@@ -24,14 +25,15 @@ _VARIANTS = {
 
 
 def _loss(model: Aicrs, batch: list[Match]) -> Tensor:
-    """The paper's: each context with its own reply, and with one drawn at random."""
+    """The paper's: each context with its own reply, and with a random one. Every process does it all."""
     device, size = device_of(model), len(batch)
     context = model.encode(pad([match.context for match in batch], device), is_context=True)
     replies = model.encode(pad([match.reply for match in batch], device), is_context=False)
     rows = torch.arange(size, device=device)
     scores = model.match(context.take(rows.repeat(2)), replies.take(torch.cat([rows, rows.roll(1)])))
-    return F.binary_cross_entropy_with_logits(
-        scores.float(), F.pad(torch.ones(size, device=device), (0, size))
+    return (
+        F.binary_cross_entropy_with_logits(scores.float(), F.pad(torch.ones(size, device=device), (0, size)))
+        / process_count()
     )
 
 
@@ -41,7 +43,7 @@ def study_aicrs(run: Run) -> Figures:
         for name, variant in _VARIANTS.items()
     }
     any_model = models["BiGRU alone"]
-    train = dialogue_matches(any_model, run.groups("corpus", "dialogues-train").groups)
+    train = chat_matches(run, any_model)
     dialogues = run.groups("corpus", "dialogues-test").groups[: run.preset.validation_size]
     test = [dialogue_matches(any_model, [turns])[-1] for turns in dialogues]
     table: Table = {}

@@ -17,12 +17,13 @@ from chatdemo.models.ecgan import EmotionGenerator
 from chatdemo.models.ecm import Ecm
 from chatdemo.models.layers import device_of, pad
 from chatdemo.text.vocabulary import EMOTIVE, UNK
-from chatdemo.training.adversarial import fit_adversarially
+from chatdemo.training.adversarial import fit_adversarially, load_reward
 from chatdemo.training.classifier import classify, load_classifier
 from chatdemo.training.ecgan import emotional_examples, log_probs, warm_start
 from chatdemo.training.loop import fit
+from chatdemo.training.mixtures import held_out_pairs
 from chatdemo.training.pairs import Pair, all_pairs, greedy, likelihood_loss, measure, message_length, tensors
-from chatdemo.training.rows import held_out_pairs
+from chatdemo.training.processes import own_rows
 from chatdemo.training.run import Figures, Run
 from chatdemo.training.studies import record
 from chatdemo.training.studies.judge import load_judge
@@ -42,10 +43,8 @@ def _untold(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def _ecm_loss(model: Ecm, batch: list[Pair]) -> Tensor:
-    device = device_of(model)
-    scores, left = model.follow(
-        *tensors(batch, device), torch.tensor([p.emotion for p in batch], device=device)
-    )
+    device, own = device_of(model), batch[own_rows()]
+    scores, left = model.follow(*tensors(own, device), torch.tensor([p.emotion for p in own], device=device))
     return (left.sum() - scores.sum()) / sum(len(pair.reply) + 1 for pair in batch)
 
 
@@ -70,13 +69,13 @@ def study_emotion(run: Run) -> Figures:
         examples = (lambda rng: _untold(draw(rng))) if model is plain else draw
         fit(run, model, run.preset.study_emotion, examples, loss, message_length, part=name)
     models["EC-GAN"] = ecgan = deepcopy(embedding)
-    fit_adversarially(run, ecgan)
+    fit_adversarially(run, ecgan, load_reward(run))
 
     openings = all_pairs(turns[:2] for turns in run.groups("corpus", "dialogues-test").groups[:_MESSAGES])
     requests = [
         Pair(p.message, [], EMOTIVE, emotion) for p in openings for emotion in range(1, len(EMOTIONS))
     ]
-    written, judge = held_out_pairs(run, "test", range(len(EMOTIONS))), load_judge(run)
+    written, judge = held_out_pairs(run, "test", labelled=True), load_judge(run)
     classifier = load_classifier(run)
     table: Table = {}
     for name, model in models.items():

@@ -11,6 +11,7 @@ from chatdemo.evaluation.classification import accuracy, mean_recall
 from chatdemo.models.judge import EmotionJudge
 from chatdemo.training.classifier import load_sentences, log_counts
 from chatdemo.training.loop import fit, predict
+from chatdemo.training.processes import own_rows
 from chatdemo.training.run import Figures, Run
 
 Judge = Callable[[Sequence[str]], list[int]]
@@ -34,8 +35,9 @@ def judge(run: Run) -> Figures:
     prior = log_counts((label for _, label in train), run.device)
 
     def loss(batch: list[tuple[str, int]]) -> Tensor:
-        labels = torch.tensor([label for _, label in batch], device=run.device)
-        return F.cross_entropy(model([text for text, _ in batch]) + prior, labels)
+        texts, labels = zip(*batch[own_rows()], strict=True)
+        truth = torch.tensor(labels, device=run.device)
+        return F.cross_entropy(model(list(texts)) + prior, truth, reduction="sum") / len(batch)
 
     fit(run, model, run.preset.judging, lambda _: train, loss, lambda example: len(example[0]))
     run.save_weights(model.state_dict())

@@ -1,26 +1,23 @@
 """Do topics help the seq2seq, and does stopping on BLEU beat stopping on loss?"""
 
-from dataclasses import replace
 from functools import partial
 
 import torch
 
-from chatdemo.emotions import OTHER
 from chatdemo.evaluation.generation import per_character_perplexity
 from chatdemo.evaluation.intervals import Estimate, Table, estimate
 from chatdemo.evaluation.measures import bleu_estimate, variety
 from chatdemo.models.topic import TopicSeq2Seq
+from chatdemo.training.mixtures import held_out_pairs
 from chatdemo.training.pairs import Pair, measure, perplexity, scorer
-from chatdemo.training.rows import held_out_pairs
 from chatdemo.training.run import Figures, Run
 from chatdemo.training.studies import record
 from chatdemo.training.topic import fit_stage_three, greedy_bleu, greedy_replies, new_model
 
 
 def study_topics(run: Run) -> Figures:
-    vocabulary, test = run.vocabulary(), held_out_pairs(run, "test", [OTHER])
+    vocabulary, test = run.vocabulary(), held_out_pairs(run, "test")
     references = ["".join(vocabulary.words(pair.reply)) for pair in test]
-    short = replace(run, preset=replace(run.preset, topic=run.preset.study_topics))
 
     def low_loss(model: TopicSeq2Seq, pairs: list[Pair]) -> float:
         return -perplexity(scorer(model), pairs, vocabulary)
@@ -42,7 +39,7 @@ def study_topics(run: Run) -> Figures:
     ):
         model = run.load("autoencoder", new_model(run))
         model.core.condition_weight.requires_grad_(topics)  # they start at zero
-        fit_stage_three(short, model, score, name)
+        fit_stage_three(run, model, run.preset.study_topics, score, name)
         table[name] = measures(model)
 
     model = run.load("topic", new_model(run))

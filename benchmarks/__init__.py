@@ -1,0 +1,1 @@
+"""Comparisons that run side by side on this machine: python -m benchmarks"""

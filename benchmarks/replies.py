@@ -1,0 +1,75 @@
+"""One message at beam 5, and a whole turn, against Joey NMT."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+import chatdemo
+from benchmarks.peer import Peer
+from benchmarks.tools import MESSAGES, milliseconds
+from chatdemo.decoding.beam import beam_search
+from chatdemo.decoding.controls import Rules
+from chatdemo.devices import SERVING_HEAP, keep_freed_memory
+from chatdemo.models.packing import for_inference
+from chatdemo.models.topic import TopicSeq2Seq
+from chatdemo.text.tokens import tokenise
+from chatdemo.text.vocabulary import BOS, PAD
+from chatdemo.training.presets import DEFAULT, PAPER
+
+_WIDTH, _LENGTH = 5, 10
+_RULES = Rules(np.array([PAD]), np.array([], int), np.array([], int), max_length=_LENGTH, min_length=_LENGTH)
+
+
+@torch.inference_mode()
+def reply(model: TopicSeq2Seq, message: list[int]) -> None:
+    """Token ids in and out, as for the peer. It includes the topic network, and a step for the end token."""
+    state, memory, _ = model.start(torch.tensor([message]))
+    assert (
+        len(beam_search(partial(model.core.step, memory=memory), state, BOS, _WIDTH, _RULES)[0].tokens)
+        == _LENGTH
+    )
+
+
+def on_threads(count: int, function: Callable[[Any], object]) -> Callable[[Any], object]:
+    def run(item: Any) -> object:
+        torch.set_num_threads(count)
+        return function(item)
+
+    return run
+
+
+def main() -> None:
+    keep_freed_memory(SERVING_HEAP)  # as the server does; the peer gains from it too
+    demo = chatdemo.load(device="cpu")
+    vocabulary = demo.checkpoint.vocabulary
+    texts = {tuple(vocabulary.ids(tokenise(text, vocabulary))): text for text in MESSAGES}
+    for config in (DEFAULT.seq2seq, PAPER.seq2seq):
+        plain = replace(DEFAULT, seq2seq=config).build(len(vocabulary))
+        for network in plain:
+            network.eval()
+        peer = partial(Peer(len(vocabulary), config).reply, width=_WIDTH, length=_LENGTH)
+        packed = for_inference(plain, demo.device)
+        rivals = {
+            "ours": on_threads(1, partial(reply, packed.topic)),
+            "unpacked": on_threads(1, partial(reply, plain.topic)),
+            **{f"peer {n}": on_threads(n, peer) for n in (1, 2)},
+            "turn": on_threads(1, lambda ids: demo.compare(texts[tuple(ids)])),
+        }
+        times = milliseconds(rivals, list(map(list, texts)))
+        best = min(times["peer 1"], times["peer 2"])
+        print(
+            f"Width {config.hidden}, beam {_WIDTH}, {_LENGTH} tokens: peer {best:.1f} ms, "
+            f"ours {times['ours']:.1f} ms ({best / times['ours']:.1f}x), "
+            f"ours without FBGEMM {times['unpacked']:.1f} ms ({best / times['unpacked']:.1f}x)"
+        )
+    print(
+        f"A whole turn: {times['turn']:.1f} ms, {times['turn'] / best:.2f} of the peer's reply at width 512"
+    )
+
+
+if __name__ == "__main__":
+    main()

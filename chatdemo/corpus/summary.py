@@ -1,0 +1,70 @@
+"""What `chatdemo corpus` and `chatdemo pool` do with a corpus."""
+
+from pathlib import Path
+from random import Random
+
+from chatdemo.corpus.own import MIN_PAIRS_FROM_SCRATCH, MIN_PAIRS_TO_TUNE, Kept, OwnCorpus
+from chatdemo.corpus.pool_file import MAX_PAIRS, SUFFIX, PoolWriter
+from chatdemo.errors import InputError
+from chatdemo.files import write_atomically
+
+_SHOWN = 8
+
+
+def describe(corpus: OwnCorpus) -> str:
+    rng, shown, seen = Random(0), list[tuple[str, str]](), 0
+    for item in corpus.read():
+        for pair in item.pairs() if isinstance(item, Kept) else ():
+            seen += 1
+            if len(shown) < _SHOWN:
+                shown.append(pair)
+            elif (place := rng.randrange(seen)) < _SHOWN:
+                shown[place] = pair
+    lines = [
+        *account(corpus),
+        f"Pairs: {corpus.pairs['train']:,} to train on, {corpus.pairs['valid']:,} to validate on",
+    ]
+    if corpus.labelled:
+        lines.append(f"Turns with an emotion label: {corpus.labelled:,}")
+    if corpus.trials:
+        lines.append(f"Contexts with wrong responses of their own: {corpus.trials:,}")
+    lines += ["Sample pairs:", *(f"  {message}  ->  {reply}" for message, reply in shown)]
+    return "\n".join([*lines, _verdict(corpus.pairs["train"])])
+
+
+def account(corpus: OwnCorpus) -> list[str]:
+    """What was read and dropped."""
+    return [
+        *(f"Read {name} as {format}" for name, format in corpus.files.items()),
+        f"Dialogues: {corpus.dialogues:,}",
+        *(
+            f"Dropped {count:,}: {cause} (first in {corpus.first_dropped[cause]})"
+            for cause, count in corpus.dropped.most_common()
+        ),
+    ]
+
+
+def _verdict(pairs: int) -> str:
+    if pairs < MIN_PAIRS_TO_TUNE:
+        return f"Too small to train on: fine-tuning needs {MIN_PAIRS_TO_TUNE} pairs. Try `chatdemo pool`."
+    if pairs < MIN_PAIRS_FROM_SCRATCH:
+        return (
+            f"Enough to fine-tune with --init. Training from scratch needs {MIN_PAIRS_FROM_SCRATCH:,} pairs."
+        )
+    return "Enough to fine-tune with --init, or to train from scratch."
+
+
+def build_pool(corpus: OwnCorpus, path: Path) -> int:
+    """Pools every usable pair, and returns their number."""
+    if path.suffix != SUFFIX:
+        raise InputError(f"{path} must end in {SUFFIX}.")
+    pool = PoolWriter()
+    for item in corpus.read():
+        for message, reply in item.pairs() if isinstance(item, Kept) else ():
+            pool.add(message, reply)
+        if len(pool) > MAX_PAIRS:
+            raise InputError(f"The corpus has more than {MAX_PAIRS:,} pairs, which is the limit for a pool.")
+    if not len(pool):
+        raise InputError("\n".join(["The corpus has no usable pair.", *account(corpus)]))
+    write_atomically(path, pool.content())
+    return len(pool)

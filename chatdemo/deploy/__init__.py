@@ -1,0 +1,1 @@
+"""Publishing the page as a Hugging Face Space."""

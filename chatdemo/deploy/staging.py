@@ -1,0 +1,121 @@
+"""The folder that a Space runs from. Only what is listed here goes into it."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+from chatdemo.checkpoint import checkpoint_files
+from chatdemo.corpus.pool_file import SUFFIX, load_pool
+from chatdemo.errors import InputError
+from chatdemo.files import json_bytes
+from chatdemo.places import PACKAGE, REPORT
+
+DEFAULT_HARDWARE, ZERO_GPU = "cpu-basic", "zero-a10g"
+_ZERO_GPU_TORCH = "2.11.0"  # the newest that ZeroGPU lists
+_SERVING_CODE = (
+    "*.py",
+    *(
+        f"{folder}/**/*.py"
+        for folder in ("arena", "bots", "corpus/formats", "decoding", "models", "text", "ui")
+    ),
+    *(f"ui/*.{suffix}" for suffix in ("css", "js", "toml")),
+    *(f"corpus/{name}.py" for name in ("__init__", "pool_file")),
+    *(f"evaluation/{name}.py" for name in ("__init__", "batch", "generation", "intervals")),
+)
+_SERVING_LIBRARIES = """
+cachetools charset-normalizer gradio jieba markupsafe numpy opencc openpyxl pandas platformdirs plotly
+regex sacrebleu safetensors scipy
+"""
+
+_README = """---
+title: chatdemo
+emoji: 💬
+sdk: gradio
+sdk_version: {gradio}
+python_version: "{python}"
+app_file: app.py
+short_description: One Chinese message, three dialogue models, and why
+---
+
+One Chinese message goes to a topic seq2seq, the AICRS reranker and the emotional EC-GAN, and the page
+shows why each answered as it did. The code is under the MIT licence. chatdemo's shipped weights, and
+weights fine-tuned from them, are for research and teaching only.
+"""
+
+_APP = '''"""The Space's entry point."""
+{imports}
+from pathlib import Path
+
+import chatdemo
+from chatdemo.ui.server import serve
+
+CHECKPOINTS = Path(__file__).with_name("checkpoints")
+{body}'''
+_ANY_DEVICE = """
+if __name__ == "__main__":
+    serve(chatdemo.load(CHECKPOINTS))
+"""
+_ZERO_GPU = '''
+
+@spaces.GPU(duration=20)
+def compare_gpu(messages: list[str]) -> list[dict[str, str]]:
+    """The three models' replies to each message, computed on the GPU from your own quota."""
+    demo = chatdemo.load(CHECKPOINTS, "auto")
+    return [{name: reply.text for name, reply in vars(demo.compare(text)).items()} for text in messages]
+
+
+if __name__ == "__main__":
+    # The page stays on the CPU: borrowing a GPU takes longer than a turn, and would spend visitors' quota.
+    serve(chatdemo.load(CHECKPOINTS, "cpu"), endpoints=[compare_gpu])
+'''
+
+
+def stage(folder: Path, checkpoints: Path, hardware: str, pools: Sequence[Path] = ()) -> list[Path]:
+    """Fills a new or empty folder, and returns its files."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Choose another.")
+    copies = {Path("checkpoints", path.name): path for path in checkpoint_files(checkpoints)}
+    for path in pools:
+        load_pool(path)
+        if copies.setdefault(Path("checkpoints", path.stem + SUFFIX), path) != path:
+            raise InputError(f"Two pools are named {path.stem}. Rename one.")
+    for pattern in _SERVING_CODE:
+        copies |= {"chatdemo" / path.relative_to(PACKAGE): path for path in PACKAGE.glob(pattern)}
+
+    zero = hardware == ZERO_GPU
+    contents = {
+        "README.md": _README.format(gradio=version("gradio"), python="3.12" if zero else "3.11").encode(),
+        "app.py": _APP.format(
+            imports="\nimport spaces  # before torch, which it patches\n" if zero else "",
+            body=_ZERO_GPU if zero else _ANY_DEVICE,
+        ).encode(),
+        "requirements.txt": "".join(f"{line}\n" for line in requirements(hardware)).encode(),
+        ".gitignore": b"__pycache__/\n",  # an upload obeys it, and an older one might hide the weights
+    }
+    if (report := checkpoints / REPORT).is_file():
+        # The report's other parts quote corpus text.
+        figures = {
+            key: value
+            for key, value in json.loads(report.read_bytes()).items()
+            if key not in ("samples", "unjudged")
+        }
+        contents[f"checkpoints/{REPORT}"] = json_bytes(figures)
+
+    for name, source in copies.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, folder / name)
+    for file, content in contents.items():
+        (folder / file).write_bytes(content)
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def requirements(hardware: str) -> list[str]:
+    """The versions that are running here."""
+    libraries = [f"{name}=={version(name)}" for name in _SERVING_LIBRARIES.split()]
+    if hardware == ZERO_GPU:
+        return [*libraries, "spaces", f"torch=={_ZERO_GPU_TORCH}"]
+    # Without PyTorch's own index, a CPU Space would install gigabytes of CUDA.
+    index = ["--extra-index-url https://download.pytorch.org/whl/cpu"] if hardware.startswith("cpu") else []
+    return [*index, *libraries, f"torch=={version('torch').partition('+')[0]}"]

@@ -1,0 +1,31 @@
+"""Stage `labels`: every turn's emotion, and which emotion answers which."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chatdemo.emotions import EMOTIONS
+from chatdemo.training.arrays import Groups, save_arrays
+from chatdemo.training.classifier import classify, load_classifier
+from chatdemo.training.lazy import Lazy
+from chatdemo.training.run import Figures, Run
+
+
+def _label(run: Run, data: Groups, name: str) -> NDArray[np.int32]:
+    """The corpus's own label where it has one, and else the classifier's."""
+    emotions = data.labels.copy() if len(data.labels) else np.full(len(data.lengths), -1, np.int32)
+    if len(missing := np.flatnonzero(emotions < 0)):
+        emotions[missing] = classify(load_classifier(run), Lazy(missing, lambda i: data.turns(i, i + 1)[0]))
+    save_arrays(run.folder / f"{name}.safetensors", emotions, [len(emotions)], [1], [])
+    return emotions
+
+
+def labels(run: Run) -> Figures:
+    data = run.groups("corpus", "dialogues-train")
+    emotions, replies = _label(run, data, "emotions"), data.replies()
+    if run.own:
+        _label(run, run.groups("corpus", "dialogues-valid"), "emotions-valid")
+    transitions = np.zeros((len(EMOTIONS), len(EMOTIONS)), np.int64)
+    np.add.at(transitions, (emotions[replies - 1], emotions[replies]), 1)
+    run.write_json("transitions", transitions.tolist())
+    figures = {f"share of {name}": float(np.mean(emotions == i)) for i, name in enumerate(EMOTIONS)}
+    return figures | ({"labelled in the corpus": int((data.labels >= 0).sum())} if run.own else {})

@@ -1,0 +1,1 @@
+"""The stages that differ when the corpus is the user's own."""

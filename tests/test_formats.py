@@ -1,0 +1,213 @@
+"""Every format, as people really save it, gives the clean file's dialogues or names the fault."""
+
+import csv
+import gzip
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from chatdemo import InputError, read_dialogues
+from chatdemo.corpus.formats import FORMATS, infer_format, read_samples
+from chatdemo.corpus.formats.document import Document
+from chatdemo.corpus.formats.lists import read_entries
+from chatdemo.spreadsheet import xlsx_bytes
+
+PAIRS = [("今天好累", "早点休息吧。"), ("NA", "007"), ("你的头发呢？", "剪了，好看吗")]
+
+
+def rows(separator, header=()):
+    return "".join(separator.join(row) + "\n" for row in ([header] if header else []) + PAIRS)
+
+
+def dumps(value, **options):
+    return json.dumps(value, ensure_ascii=False, **options)
+
+
+def as_messages(pair):
+    roles = ("system", "user", "assistant")
+    return [{"role": role, "content": text} for role, text in zip(roles, ("你是助手", *pair), strict=True)]
+
+
+SAMPLES = {
+    "lists.json": dumps(PAIRS, indent=1),
+    "splits.json": dumps({"train": PAIRS[:2], "valid": PAIRS[2:]}),
+    "lines.jsonl": "".join(dumps(pair) + "\n\n" for pair in PAIRS),
+    "roles.jsonl": "".join(dumps({"messages": as_messages(pair)}) + "\n" for pair in PAIRS),
+    "bare-roles.jsonl": "".join(dumps(as_messages(pair)) + "\n" for pair in PAIRS),
+    "roles.json": dumps([as_messages(pair) for pair in PAIRS]),
+    "fields.json": dumps([{"ID": 1, "Post": a, "Response": b} for a, b in PAIRS]),
+    "nlpcc.json": dumps([[[a, 2], [b, 0]] for a, b in PAIRS]),
+    "json.txt": dumps(PAIRS),
+    "pairs.tsv": rows("\t"),
+    "pairs.txt": rows("\t", ("POST", "Response")),
+    "pairs.csv": rows(","),
+    "semicolons.csv": rows(";"),
+    "titled.csv": "十月的对话,,\n,,\n序号,回答,问题\n" + "".join(f"1,{b},{a}\n,,\n" for a, b in PAIRS),
+    "hinted.csv": "sep=;\n" + rows(";", ("消息", "回复")),
+    "traditional.csv": rows(",", ("問題", "回答")).replace("头发", "頭髮").replace("点", "點"),
+    "segmented.tsv": "今天 好 累\t早点 休息 吧 。\nNA\t007\n你 的 头发 呢 ？\t剪 了 ， 好看 吗\n",
+    "blocks.txt": "\n \n".join("\n".join(pair) for pair in PAIRS),
+    "talk.conv": "".join(f"E\nM {a}\nM {b}\n" for a, b in PAIRS),
+    "douban.txt": "".join(f"1\t{a}\t{b}\n0\t{a}\t不对\n" for a, b in PAIRS),
+}
+
+
+def write(folder, name, content):
+    (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_format_in_each_encoding(tmp_path, name):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "gb18030"):
+        for end in ("\n", "\r\n"):
+            content = SAMPLES[name].replace("\n", end).encode(encoding)
+            assert read_dialogues(write(tmp_path, name, content)) == PAIRS, (encoding, end)
+    assert read_dialogues(write(tmp_path, f"{name}.gz", gzip.compress(content))) == PAIRS
+
+
+TEXTS = st.text("我你好的了累吃饭猫😀,;\"'=ab07！", min_size=1, max_size=12)
+
+
+@given(
+    st.lists(st.tuples(TEXTS, TEXTS), min_size=1, max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-16", "gb18030"]),
+)
+def test_whatever_a_spreadsheet_writes_is_read_back(tmp_path_factory, pairs, separator, encoding):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([("消息", "回复"), *pairs])
+    assert (
+        read_dialogues(write(tmp_path_factory.getbasetemp(), "any.csv", text.getvalue().encode(encoding)))
+        == pairs
+    )
+
+
+def test_a_workbook_with_a_title_numbers_and_several_sheets(tmp_path):
+    book = Workbook()
+    book.active.append(["说明"])
+    for part in (PAIRS[:2], PAIRS[2:]):
+        sheet = book.create_sheet()
+        for row in (["十月"], [], ["Question", "Answer"], *part):
+            sheet.append(row)
+    book.worksheets[1]["B5"].value, book.worksheets[1]["B5"].number_format = 7, "000"
+    book.save(tmp_path / "book.xlsx")
+    assert read_dialogues(tmp_path / "book.xlsx") == PAIRS
+    written = xlsx_bytes({"one": [["message", "reply"], ["=1+1", 2.0]]})
+    assert read_dialogues(write(tmp_path, "ours.xlsx", written)) == [("=1+1", "2")]
+
+
+def test_parallel_files_must_be_equally_long(tmp_path):
+    posts = write(tmp_path, "a.post", "\n".join(a for a, _ in PAIRS) + "\n\n")
+    responses = write(tmp_path, "a.response", "\r\n".join(b for _, b in PAIRS).encode("gb18030"))
+    assert read_dialogues(posts) == read_dialogues(responses) == PAIRS
+    write(tmp_path, "a.response", "好\n")
+    with pytest.raises(InputError, match=r"a.post: has 3 lines, and .*a.response has 1"):
+        read_dialogues(posts)
+
+
+def test_english_keeps_its_spaces_and_punctuation(tmp_path):
+    path = write(tmp_path, "ubuntu.txt", "1\thi , my disk is n't there ..\tis it mounted ?\ttry sudo mount\n")
+    assert read_dialogues(path) == [("hi , my disk is n't there ..", "is it mounted ?", "try sudo mount")]
+
+
+def test_emotion_labels_are_kept(tmp_path):
+    for path in (
+        write(tmp_path, "a.json", dumps([[["好累", 2], ["抱抱", 1]]])),
+        write(tmp_path, "a.csv", "消息,消息情绪,回复,回复情绪\n好累,悲伤,抱抱,Like\n"),
+    ):
+        (sample,) = read_samples(Document(path), infer_format(Document(path)))
+        assert sample.emotions == (2, 1)
+
+
+SCREENPLAY = f"""雨夜
+编剧：某人
+甲：男，三十岁
+乙：女，二十八岁
+
+第一场 车站
+（雨很大。甲（撑着伞）走来）
+1、甲（喘气）：“车来了吗？”
+2、乙：【看表】还没有。
+站台上的灯闪了一下。
+甲：{"很" * 65}
+乙：你先擦擦脸。
+甲：（沉默）
+甲：谢谢你。
+乙：不客气。
+
+第二场 车上
+甲：到了叫我。
+乙：好。
+丙：请买票。
+甲：两张。
+乙：我来付。
+
+夜，内，家中
+甲：晚安。
+乙：晚安。
+甲：明天见。
+剧终
+乙：感谢观看。
+"""
+
+
+def test_the_six_rules_for_screenplays(tmp_path):
+    expected = [("车来了吗？", "还没有。你先擦擦脸。", "谢谢你。", "不客气。")]
+    path = write(tmp_path, "play.txt", SCREENPLAY.encode("gb18030"))
+    assert read_dialogues(path) == read_dialogues(path, format="screenplay") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "error"),
+    [
+        ("a.jsonl", '["你好", "好"]\n["你好", \n', r"a.jsonl, line 3: the JSON is cut off"),
+        ("a.json", '[["你好", "好"],\n{"a": 1}]', r"a.json, line 2: expected messages"),
+        ("a.json", dumps([[["好累", 9], ["抱抱", 1]]]), "line 1: the emotion 9"),
+        ("a.json", dumps([["好累", 2]] * 2000), "list of 2,000 sentences"),
+        ("a.conv", "E\nM 你好\n好\n", "a.conv, line 3: a line must be E"),
+        ("a.txt", "你好\n好\n吃了吗\n", "not clear. Give --format"),
+        ("a.txt", "甲：你好\n乙：好\n\n甲：吃了吗\n乙：吃了\n", "not clear. Give --format"),
+        ("a.csv", "1,你好,好\n2,早,早啊\n", "line 1: has 3 columns and no header"),
+        ("a.csv", "问题,备注\n你好,好\n", "no reply column"),
+        ("a.csv", "问题,消息,回答\n你,好,呀\n", "line 1: two columns could be the message"),
+        ("a.csv", "问题,回答\n", "holds no dialogue"),
+        ("a.csv", b"\xff\xff\x00\x81", "not text in UTF-8, UTF-16 or GB18030"),
+        ("a.xlsx", "你好,好", "not an xlsx workbook"),
+        ("a.xls", "", "Save it as .xlsx"),
+        ("a.jsonl.gz", gzip.compress(b'["a", "b"]\n' * 99)[:-9], "cut off"),
+        ("a.txt", "", "is empty"),
+    ],
+)
+def test_a_fault_is_named_with_its_file_and_line(tmp_path, name, content, error):
+    with pytest.raises(InputError, match=error):
+        read_dialogues(write(tmp_path, name, content))
+
+
+@pytest.mark.parametrize("bad", ['"没关上,好', "多,了,一格", "没有回复,"])
+def test_a_bad_row_is_named_and_loses_no_other(tmp_path, bad):
+    path = write(tmp_path, "a.csv", f'消息,回复\n早,早啊\n{bad}\n"好,吗",好\n')
+    with pytest.warns(UserWarning, match="a.csv, line 3"):
+        assert read_dialogues(path) == [("早", "早啊"), ("好,吗", "好")]
+
+
+def test_small_archives_that_unpack_to_far_more_are_refused(tmp_path):
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_dialogues(write(tmp_path, "a.jsonl.gz", gzip.compress(b" " * 10_000_000) * 50))
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", b" " * 60_000_000)
+    with pytest.raises(InputError, match=r"^a.xlsx: unpacks to more than"):
+        read_entries(Document(tmp_path / "a.xlsx", upload=True), "message", 10)
+    with pytest.raises(InputError, match="larger than the limit of 10 MB"):
+        read_entries(Document(write(tmp_path, "a.txt", b"a" * 10_000_001), upload=True), "message", 10)
+
+
+def test_the_manual_names_every_format():
+    manual = (Path(__file__).parents[1] / "docs/own-data.md").read_text(encoding="utf-8")
+    assert [name for name in FORMATS if f"`{name}`" not in manual] == []

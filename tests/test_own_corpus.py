@@ -1,0 +1,216 @@
+"""Looking at, pooling and training on a user's corpus."""
+
+import errno
+import gzip
+import json
+import os
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from browsing import bubbles, open_tab, send, visit
+from corpora import opening_hours, write_csv
+from playwright.sync_api import expect
+
+import chatdemo
+from chatdemo.cli import main
+from chatdemo.corpus import lccc, own, summary
+from chatdemo.corpus.own import Kept, OwnCorpus, Trial
+from chatdemo.corpus.pool_file import load_pool
+from chatdemo.errors import InputError
+from chatdemo.places import SHIPPED
+from chatdemo.training.command import train
+from chatdemo.training.own import aicrs
+from chatdemo.training.own.setup import own_run
+from chatdemo.training.presets import Schedule
+from chatdemo.ui.server import launch
+
+
+@pytest.fixture
+def hours(tmp_path):
+    return write_csv(tmp_path / "hours.csv", opening_hours())
+
+
+@pytest.fixture
+def train_on(tmp_path, micro_preset, everyday_sample):
+    def run(path, init=None, stages=(), **schedules):
+        preset, corpus = own_run(micro_preset, [path], None, init)
+        out = tmp_path / "out"
+        train(
+            replace(preset, **schedules),
+            stages,
+            out,
+            tmp_path / "work",
+            device="cpu",
+            everyday_dir=everyday_sample,
+            own=corpus,
+        )
+        return chatdemo.load(out, "cpu")
+
+    return run
+
+
+def test_the_report_says_what_was_read_and_dropped(tmp_path, capsys):
+    rows = [
+        ("早", "早啊"),
+        ("早！", "早啊。"),
+        ("在吗", ""),
+        ("网址呢", "www.example.com"),
+        ("订单1", "好"),
+        ("订单2", "好"),
+    ]
+    main(["corpus", str(write_csv(tmp_path / "a.csv", rows))])
+    report = capsys.readouterr().out
+    for cause, line in (("duplicate", 3), ("the reply is empty", 4), ("link", 5)):
+        assert f"Dropped 1: {cause} (first in {tmp_path / 'a.csv'}, line {line})" in report
+    assert "as csv" in report and "订单2  ->  好" in report and "Too small to train on" in report
+
+
+def test_a_pool_needs_no_training_and_becomes_the_default(hours, tmp_path, monkeypatch):
+    main(["pool", str(hours), "--out", str(tmp_path / "campus.pool")])
+    demo = chatdemo.load(device="cpu", pools=[tmp_path / "campus.pool"])
+    assert len(load_pool(tmp_path / "campus.pool")) == 90
+    assert demo.compare("食堂几点开").aicrs.text == "食堂七点开门，请带上校园卡。"
+    assert list(demo.aicrs.pools) == ["everyday", "generated", "campus"]
+    monkeypatch.setattr(summary, "MAX_PAIRS", 89)
+    with pytest.raises(SystemExit, match="more than 89 pairs"):
+        main(["pool", str(hours), "--out", str(tmp_path / "campus.pool")])
+    assert len(load_pool(tmp_path / "campus.pool")) == 90
+
+
+def test_a_pool_of_format_version_1_opens_and_a_damaged_one_is_named(tmp_path):
+    content = '{"format_version": 1, "pairs": [["你好", "你好呀"]]}'
+    (tmp_path / "a.pool").write_text(content, encoding="utf-8")
+    assert load_pool(tmp_path / "a.pool") == [(("你好",), ("你好呀",), "")]
+    (tmp_path / "a.pool").write_text(content[:-3], encoding="utf-8")
+    with pytest.raises(chatdemo.CheckpointError, match=r"a.pool is missing, cut off"):
+        load_pool(tmp_path / "a.pool")
+
+
+def test_fine_tuning_learns_the_corpus_and_serves_it(hours, train_on, demo, browser, tmp_path):
+    tuned = train_on(hours, SHIPPED, topic=Schedule(1, 32, 2e-3, 40), likelihood=Schedule(1, 32, 2e-3, 20))
+    figures, pair = tuned.checkpoint.figures, ("下周饸饹馆几点开门", "饸饹馆六点开门，请带上校园卡")
+    assert figures["topic"]["perplexity"] < figures["topic"]["perplexity before"] / 5
+    assert "校园卡" in tuned.topic.reply("明天食堂几点开门").text
+    assert tuned.topic.log_prob(*pair) > demo.topic.log_prob(*pair) + 20
+    assert "饸" in tuned.checkpoint.vocabulary and "饸" not in demo.checkpoint.vocabulary
+    assert tuned.classify_emotion(["太开心了"]) == ["happiness"]
+    assert len(load_pool(tmp_path / "out/corpus.pool")) + figures["corpus"]["validation pairs"] == 90
+
+    blocks = launch(tuned, votes=tmp_path / "votes")
+    with visit(browser, blocks.local_url) as page:
+        send(page, "游泳馆几点开门")
+        expect(bubbles(page, "aicrs")).to_have_text(["游泳馆十点开门，请带上校园卡。"])
+        open_tab(page, "report")
+        expect(page.locator("#topic-curves .scatterlayer .trace")).to_have_count(1)
+        expect(page.get_by_text("这套权重还没有评测报告")).to_be_visible()
+    blocks.close()
+
+
+def test_training_from_scratch_keeps_the_corpuss_labels(tmp_path, train_on, monkeypatch):
+    monkeypatch.setattr(own, "MIN_PAIRS_FROM_SCRATCH", 50)
+    path = tmp_path / "labelled.json"
+    path.write_text(json.dumps([[[a, 3], [b, 4]] for a, b in opening_hours()]))
+    trained = train_on(path)
+    assert trained.ecgan.transitions[3, 4] == trained.ecgan.transitions.sum() == 85
+    assert all(reply.text for reply in vars(trained.compare("食堂几点开门")).values())
+
+
+def test_aicrs_trains_and_is_measured_on_the_files_own_negatives(
+    tmp_path, train_on, trained, monkeypatch, capsys
+):
+    path, wrong, loss = tmp_path / "ubuntu.txt", set(), aicrs.matching_loss
+    lines = (
+        f"1\tdisk {i} is gone\ttry to mount disk {i}\n0\tdisk {i} is gone\tgood night\n" for i in range(80)
+    )
+    path.write_text("".join(lines))
+
+    def watched(model, batch):
+        wrong.update(
+            tuple(match.wrong[0])
+            for match in batch
+            if len(match.reply) > 4 and match.reply[3] == match.context[0]
+        )
+        return loss(model, batch)
+
+    monkeypatch.setattr(aicrs, "matching_loss", watched)
+    tuned = train_on(path, trained / "checkpoints")
+    assert wrong == {tuple(tuned.checkpoint.vocabulary.ids(["good", "night"]))}
+    assert "own negatives: MAP" in tuned.checkpoint.figures["aicrs"]
+    assert tuned.aicrs.reply("disk 7 is gone").text == "try to mount disk 7"
+    main(["evaluate", "--corpus", str(path), "--checkpoints", str(tmp_path / "out"), "--device", "cpu"])
+    assert "Selection, its own negatives\n\n| n = 80 |" in capsys.readouterr().out
+
+
+def test_nothing_that_is_validated_on_is_trained_on_or_pooled(tmp_path):
+    turns = [f"第{i}句" for i in range(120)]
+    lines = (
+        f"{label}\t" + "\t".join([*turns[i : i + 3 : 1 + i % 2], reply])
+        for i in range(110)
+        for label, reply in ((1, turns[i + 3]), (0, "错"))
+    )
+    (tmp_path / "a.txt").write_text("\n".join(lines), encoding="utf-8")
+    (tmp_path / "b.json").write_text(json.dumps([turns, turns[::-1], turns]))
+    pairs = {"train": set(), "valid": set()}
+    for item in OwnCorpus([tmp_path / "a.txt", tmp_path / "b.json"], None, tmp_path).read():
+        said = [*item.context, *item.right] if isinstance(item, Trial) else [turn.text for turn in item.turns]
+        pairs[item.split].update(pairwise(said))
+    assert pairs["valid"] and pairs["train"] and not pairs["valid"] & pairs["train"]
+
+
+def test_the_full_lccc_is_streamed_without_the_pairs_that_are_evaluated_on(tmp_path, monkeypatch):
+    (tmp_path / "lccc").mkdir()
+    dialogues = '["你 好", "好 呀", "吃 了 吗", "吃 了"]\n["早", "早 啊"]\n'
+    (tmp_path / "lccc/lccc_base_train.jsonl.gz").write_bytes(gzip.compress(dialogues.encode()))
+    monkeypatch.setattr(lccc, "build_corpus", lambda *_: SimpleNamespace(reserved={("好呀", "吃了吗")}))
+    read = OwnCorpus([Path("lccc-base")], None, tmp_path).read()
+    assert [item.pairs() for item in read if isinstance(item, Kept)] == [
+        [("你好", "好呀")],
+        [("吃了吗", "吃了")],
+        [("早", "早啊")],
+    ]
+
+
+def test_a_corpus_too_small_is_told_so(hours, train_on):
+    with pytest.raises(InputError, match=r"too small: it has 85 usable pairs.*from scratch 2,000"):
+        train_on(hours)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "error"),
+    [
+        (["--init"], "need --corpus"),
+        (["--corpus", "missing.csv"], "missing.csv does not exist"),
+        (["--corpus", "{}", "--format", "excel"], "must be one of"),
+        (["--corpus", "{}", "--init", "--out", str(SHIPPED)], "would replace the shipped models"),
+    ],
+)
+def test_bad_options_are_explained(hours, tmp_path, arguments, error):
+    with pytest.raises(SystemExit, match=error):
+        main(["train", "--work-dir", str(tmp_path / "work"), *(word.format(hours) for word in arguments)])
+
+
+def test_a_full_disk_at_any_save_loses_neither_the_old_set_nor_finished_stages(
+    hours, train_on, trained, tmp_path, monkeypatch
+):
+    base, fsync = trained / "checkpoints", os.fsync
+    old, saves, failures = train_on(hours, base).checkpoint.id, [], 0
+    write_csv(hours, opening_hours()[1:])
+
+    def fill_up(descriptor):
+        saves.append(descriptor)
+        if len(saves) % 17 == 0:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        fsync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", fill_up)
+    while True:
+        try:
+            new = train_on(hours, base).checkpoint.id
+            break
+        except OSError:
+            failures += 1
+            assert failures < 12 and chatdemo.load(tmp_path / "out", "cpu").checkpoint.id == old
+    assert failures >= 3 and new != old and not list(tmp_path.rglob("*.partial"))
