@@ -20,17 +20,17 @@ from chatdemo.text.tokens import tokenise
 from chatdemo.text.vocabulary import BOS, PAD
 from chatdemo.training.presets import DEFAULT, PAPER
 
-_WIDTH, _LENGTH = 5, 10
-_RULES = Rules(np.array([PAD]), np.array([], int), np.array([], int), max_length=_LENGTH, min_length=_LENGTH)
+_WIDTH, _LENGTH = 5, 10  # both decode ten tokens; our last is the end token
+_RULES = Rules(np.array([PAD]), np.array([], int), np.array([], int), _LENGTH - 1, _LENGTH - 1)
 
 
 @torch.inference_mode()
 def reply(model: TopicSeq2Seq, message: list[int]) -> None:
-    """Token ids in and out, as for the peer. It includes the topic network, and a step for the end token."""
+    """Token ids in and out, as for the peer. It includes the topic network, which the peer lacks."""
     state, memory, _ = model.start(torch.tensor([message]))
     assert (
         len(beam_search(partial(model.core.step, memory=memory), state, BOS, _WIDTH, _RULES)[0].tokens)
-        == _LENGTH
+        == _LENGTH - 1
     )
 
 
@@ -59,7 +59,7 @@ def main() -> None:
             **{f"peer {n}": on_threads(n, peer) for n in (1, 2)},
             "turn": on_threads(1, lambda ids: demo.compare(texts[tuple(ids)])),
         }
-        times = milliseconds(rivals, list(map(list, texts)))
+        times = milliseconds(rivals, list(map(list, texts)) * 2)
         best = min(times["peer 1"], times["peer 2"])
         print(
             f"Width {config.hidden}, beam {_WIDTH}, {_LENGTH} tokens: peer {best:.1f} ms, "

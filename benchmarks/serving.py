@@ -2,9 +2,11 @@
 
 import json
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import psutil
@@ -15,17 +17,21 @@ from benchmarks.tools import MESSAGES, server
 from chatdemo.bots.demo import MODELS, Demo
 from chatdemo.devices import SERVING_HEAP, keep_freed_memory
 
-_CLIENTS, _REQUESTS, _FLOOD = 32, 2000, 200
+_CLIENTS, _REQUESTS, _ROUND, _FLOOD = 32, 2000, 400, 300
 
 
 def ask(url: str, message: str) -> list[str] | str:
-    """The three replies, or the error. Gradio's plain HTTP interface costs the client least."""
-    address = f"{url}/gradio_api/call/compare"
-    with urlopen(
-        Request(address, json.dumps({"data": [message]}).encode(), {"Content-Type": "application/json"})
-    ) as sent:
-        event = json.load(sent)["event_id"]
-    with urlopen(f"{address}/{event}") as stream:
+    """The three replies, or the error, over plain HTTP.
+
+    gradio_client spends more processor time on a call than the server does, on the same cores.
+    """
+    body, headers = json.dumps({"message": message}).encode(), {"Content-Type": "application/json"}
+    try:
+        with urlopen(Request(f"{url}/gradio_api/call/v2/compare", body, headers)) as sent:
+            event = json.load(sent)["event_id"]
+    except HTTPError as error:
+        return error.read().decode()
+    with urlopen(f"{url}/gradio_api/call/compare/{event}") as stream:
         kind, data = stream.read().decode().strip().split("\n")[-2:]
     answer = json.loads(data.removeprefix("data: "))
     return [answer[0][model]["text"] for model in MODELS] if kind == "event: complete" else str(answer)
@@ -36,11 +42,10 @@ def answer(demo: Demo, message: str) -> list[str]:
     return [getattr(turn, model).text for model in MODELS]
 
 
-def in_process(demo: Demo, threads: int) -> float:
+def run(call: Callable[[str], object], messages: list[str], threads: int) -> tuple[list[object], float]:
     began = time.perf_counter()
     with ThreadPoolExecutor(threads) as workers:
-        list(workers.map(partial(answer, demo), MESSAGES * 2))
-    return 2 * len(MESSAGES) / (time.perf_counter() - began)
+        return list(workers.map(call, messages)), time.perf_counter() - began
 
 
 def timed(url: str, message: str) -> tuple[bool, float]:
@@ -53,21 +58,25 @@ def main() -> None:
     keep_freed_memory(SERVING_HEAP)
     demo, messages = chatdemo.load(device="cpu"), [MESSAGES[i % len(MESSAGES)] for i in range(_REQUESTS)]
     expected = {message: answer(demo, message) for message in MESSAGES}
-    alone = max(in_process(demo, threads) for threads in (1, 2))
+    served, alone, memory, errors, wrong = 0.0, {1: 0.0, 2: 0.0}, [], 0, 0
     with server() as (url, pid):
-        began, memory, errors, wrong = time.perf_counter(), [], 0, 0
-        with ThreadPoolExecutor(_CLIENTS) as clients:
-            for i, (message, got) in enumerate(
-                zip(messages, clients.map(partial(ask, url), messages), strict=True), 1
-            ):
-                errors += isinstance(got, str)
-                wrong += isinstance(got, list) and got != expected[message]
-                if i % (_REQUESTS // 4) == 0:
-                    memory.append(f"{psutil.Process(pid).memory_info().rss / 1e6:.0f}")
-        rate = _REQUESTS / (time.perf_counter() - began)
+        # In rounds, each followed by a fifth of its messages in-process, so a busy spell slows both.
+        for start in range(0, _REQUESTS, _ROUND):
+            batch = messages[start : start + _ROUND]
+            answers, seconds = run(partial(ask, url), batch, _CLIENTS)
+            served += seconds
+            errors += sum(isinstance(got, str) for got in answers)
+            wrong += sum(
+                isinstance(got, list) and got != expected[text]
+                for text, got in zip(batch, answers, strict=True)
+            )
+            memory.append(f"{psutil.Process(pid).memory_info().rss / 1e6:.0f}")
+            for threads in alone:
+                alone[threads] += 5 * run(partial(answer, demo), batch[start // _ROUND :: 5], threads)[1]
+        rate, best = _REQUESTS / served, _REQUESTS / min(alone.values())
         print(f"{_REQUESTS:,} requests from {_CLIENTS} clients: {errors} errors, {wrong} wrong replies")
-        print(f"Turns a second: {rate:.1f}, against {alone:.1f} in-process ({rate / alone:.0%})")
-        print(f"Server memory after each quarter: {', '.join(memory)} MB")
+        print(f"{rate:.1f} turns a second, against {best:.1f} in-process ({rate / best:.0%})")
+        print(f"Server memory after each {_ROUND}: {', '.join(memory)} MB")
         with ThreadPoolExecutor(_FLOOD) as clients:
             flood = list(clients.map(partial(timed, url), messages[:_FLOOD]))
         waits = [seconds for busy, seconds in flood if busy]

@@ -2,11 +2,11 @@
 
 import csv
 import io
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font
 
 from chatdemo.errors import InputError
@@ -16,6 +16,7 @@ Sheet = Sequence[Sequence[str | float]]  # the header, then the rows
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _MAX_WIDTH = 50
+_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def check_destination(path: Path) -> None:
@@ -55,9 +56,7 @@ def xlsx_bytes(sheets: Mapping[str, Sheet]) -> bytes:
         sheet.freeze_panes = "A2"
         for y, row in enumerate(rows, 1):
             for x, value in enumerate(row, 1):
-                cell = sheet.cell(
-                    y, x, ILLEGAL_CHARACTERS_RE.sub("", value) if isinstance(value, str) else value
-                )
+                cell = sheet.cell(y, x, _NOT_IN_XML.sub("", value) if isinstance(value, str) else value)
                 if isinstance(value, str):
                     cell.data_type, cell.quotePrefix = "s", True
         for heading, column in zip(sheet[1], zip(*rows, strict=True), strict=True):

@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import threading
-from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from socket import socket
 
 import httpx
@@ -16,7 +16,7 @@ from gradio_client.exceptions import AppError
 from chatdemo.bots.demo import MODELS
 from chatdemo.evaluation.judging import fresh_messages
 from chatdemo.places import SHIPPED
-from chatdemo.ui.api import MAX_WAITING
+from chatdemo.ui.server import QUEUE_SIZE
 
 
 def test_the_server_listens_on_loopback(url):
@@ -80,10 +80,15 @@ def test_compare_is_the_only_endpoint(url):
 
 
 def test_a_full_queue_says_busy_while_the_others_still_wait(url, demo, monkeypatch):
-    release, reply, client = threading.Event(), demo.topic.reply, Client(url, max_workers=2 * MAX_WAITING)
+    release, reply = threading.Event(), demo.topic.reply
     monkeypatch.setattr(demo.topic, "reply", lambda *given: release.wait(60) and reply(*given))
-    jobs = [client.submit("你好", beam_width=1, api_name="/compare") for _ in range(MAX_WAITING + 1)]
-    (refused,), waiting = wait([job.future for job in jobs], 60, FIRST_COMPLETED)
-    release.set()
-    assert "busy" in str(refused.exception())
-    assert {future.result()["topic"]["text"] for future in waiting} == {reply("你好", 1).text}
+    with httpx.Client(base_url=f"{url}gradio_api/call/", timeout=60) as client:
+        sent = [
+            client.post("v2/compare", json={"message": "你好", "beam_width": 1})
+            for _ in range(QUEUE_SIZE + 5)
+        ]
+        release.set()
+        assert sent[-1].status_code == 503 and "busy" in sent[-1].text
+        admitted = [answer.json()["event_id"] for answer in sent if answer.is_success]
+        assert len(admitted) >= QUEUE_SIZE
+        assert all("event: complete" in client.get(f"compare/{event}").text for event in admitted)

@@ -43,6 +43,26 @@ SAMPLES = {
     "roles.json": dumps([as_messages(pair) for pair in PAIRS]),
     "fields.json": dumps([{"ID": 1, "Post": a, "Response": b} for a, b in PAIRS]),
     "nlpcc.json": dumps([[[a, 2], [b, 0]] for a, b in PAIRS]),
+    "metadata.jsonl": "".join(
+        dumps({"source": "论坛", "user": "u1", "question": a, "answer": b}) + "\n" for a, b in PAIRS
+    ),
+    "alpaca.json": dumps([{"input": a[2:], "instruction": a[:2], "output": b} for a, b in PAIRS]),
+    "rounds.json": dumps([{"conversation": [{"human": a, "assistant": b}]} for a, b in PAIRS]),
+    "tools.json": dumps(
+        [
+            {
+                "conversations": [
+                    {"from": "human", "value": a},
+                    {"from": "observation", "value": "{}"},
+                    {"from": "gpt", "value": b},
+                ]
+            }
+            for a, b in PAIRS
+        ]
+    ),
+    "service.csv": "用户,客服回答（必填）,标准问题\n" + "".join(f"张三,{b},{a}\n" for a, b in PAIRS),
+    "labelled.csv": "context,response,label\n" + "".join(f"{a},{b},1\n{a},不对,0\n" for a, b in PAIRS),
+    "asked.txt": "\n".join(f"问：{a}\n答：{b}\n" for a, b in PAIRS),
     "json.txt": dumps(PAIRS),
     "pairs.tsv": rows("\t"),
     "pairs.txt": rows("\t", ("POST", "Response")),
@@ -180,6 +200,12 @@ def test_the_six_rules_for_screenplays(tmp_path):
         ("a.csv", "问题,回答\n", "holds no dialogue"),
         ("a.csv", b"\xff\xff\x00\x81", "not text in UTF-8, UTF-16 or GB18030"),
         ("a.xlsx", "你好,好", "not an xlsx workbook"),
+        ("a.csv", ("問題,回答\n" + "今天好累,早點休息一下\n" * 9).encode("big5"), "Save it as UTF-8"),
+        ("a.csv", "role,say\nuser,你好\nassistant,在的\n", "numbers or speakers"),
+        ("a.tsv", "张三\t你好\n李四\t在的\n" * 9, "numbers or speakers"),
+        ("a.txt", "2023-01-01 12:00:01 张三\n你好\n\n2023-01-01 12:00:09 李四\n在的\n", "not clear"),
+        ("a.json", dumps([{"questions": ["早", "早上好"], "answer": "早啊"}]), "a turn must be text"),
+        ("a.json", '[{"question": "早", "answer": NaN}]', "needs two turns"),
         ("a.xls", "", "Save it as .xlsx"),
         ("a.jsonl.gz", gzip.compress(b'["a", "b"]\n' * 99)[:-9], "cut off"),
         ("a.txt", "", "is empty"),
@@ -195,6 +221,17 @@ def test_a_bad_row_is_named_and_loses_no_other(tmp_path, bad):
     path = write(tmp_path, "a.csv", f'消息,回复\n早,早啊\n{bad}\n"好,吗",好\n')
     with pytest.warns(UserWarning, match="a.csv, line 3"):
         assert read_dialogues(path) == [("早", "早啊"), ("好,吗", "好")]
+
+
+def test_stray_quotes_swallow_no_rows(tmp_path):
+    pairs = [("你好", '"在的'), ("吃了吗", "吃了"), ("多大", '屏幕是15"')]
+    assert read_dialogues(write(tmp_path, "a.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs))) == pairs
+
+
+def test_a_sheet_that_is_left_out_is_named(tmp_path):
+    book = xlsx_bytes({"one": [["问题", "回答"], ["早\uffff", "早啊"]], "two": PAIRS})
+    with pytest.warns(UserWarning, match="the sheet two is left out"):
+        assert read_dialogues(write(tmp_path, "a.xlsx", book)) == [("早", "早啊")]
 
 
 def test_small_archives_that_unpack_to_far_more_are_refused(tmp_path):

@@ -31,11 +31,14 @@ def test_a_message_gets_three_replies_and_three_plots_and_each_control_acts(page
     expect(page.locator("#topic-caption")).to_contain_text("1 条候选")
     expect(ticks(page, "y")).to_have_text(demo.topic.reply(message, 1).tokens)
     page.locator("#pool").get_by_text("生成模型的候选").click()
-    generated = demo.aicrs.reply(message, pool="generated")
+    generated = demo.compare(message, beam_width=1, pool="generated").aicrs
     expect(page.locator("#aicrs-caption")).to_contain_text(f"{len(generated.candidates)} 条候选")
     expect(bubbles(page, "aicrs")).to_have_text([generated.text])
     page.locator("#emotion").get_by_text("喜爱").click()
     expect(bubbles(page, "ecgan")).to_have_text([demo.ecgan.reply(message, "like").text])
+    expect(bubbles(page, "aicrs")).to_have_text(
+        [demo.compare(message, (), 1, "generated", "like").aicrs.text]
+    )
     page.locator("#plain input").check()
     expect(bubbles(page, "topic")).to_have_text([demo.topic.reply(message, 1, plain=True).text])
     expect(bubbles(page, "ecgan")).to_have_text([demo.ecgan.reply(message, "like", plain=True).text])

@@ -24,3 +24,12 @@ def test_an_idle_visitor_is_forgotten_and_an_active_one_is_not():
         now[0] += 0.6 * IDLE_SECONDS
         assert visitors["active"].conversation.exchanges
     assert not visitors["idle"].conversation.exchanges
+
+
+def test_large_pools_make_room_for_each_other_and_cost_nobody_a_conversation():
+    visitors = Visitors()
+    for name, characters in (("small", 100), ("large", 6_000_000), ("newest", 5_000_000)):
+        visitors[name].conversation.add("你好")
+        visitors.keep_pool(visitors[name], name, characters)
+    assert [visitors[name].pool for name in ("small", "large", "newest")] == ["small", None, "newest"]
+    assert visitors["large"].conversation.exchanges

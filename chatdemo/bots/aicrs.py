@@ -53,7 +53,11 @@ class AicrsBot:
         self.pools, self.default_pool = pools, default_pool
 
     def reply(
-        self, message: str, history: Sequence[str] = (), pool: PoolChoice = None, pool_size: int = POOL_SIZE
+        self,
+        message: str,
+        history: Sequence[str] = (),
+        pool: PoolChoice | FirstStage = None,
+        pool_size: int = POOL_SIZE,
     ) -> AicrsReply:
         """`history` is the earlier turns of both sides, oldest first. None of them is said again."""
         text, turns, first_stage = read_message(message), read_history(history), self._first_stage(pool)
@@ -74,9 +78,11 @@ class AicrsBot:
         truncated = len(self._ids(text)) > self._model.config.context_length
         return AicrsReply(ranked[0].text, truncated=truncated, candidates=ranked, first_stage=order)
 
-    def _first_stage(self, pool: PoolChoice) -> FirstStage:
+    def _first_stage(self, pool: PoolChoice | FirstStage) -> FirstStage:
         if pool is None:
             return self.pools[self.default_pool]
+        if callable(pool):
+            return pool
         if isinstance(pool, Pool):
             return pool.retrieve
         if isinstance(pool, list | tuple):

@@ -17,10 +17,10 @@ from chatdemo.bots.ecgan import EcganBot, EcganReply
 from chatdemo.bots.emotion import emotion_log_probs
 from chatdemo.bots.messages import read_message
 from chatdemo.bots.pools import Pool, Retrieved
-from chatdemo.bots.settings import AUTO, BEAM_WIDTH, GENERATED, OWN, POOL, POOL_SIZE, PoolChoice, Settings
+from chatdemo.bots.settings import AUTO, BEAM_WIDTH, POOL_SIZE, PoolChoice, Settings
 from chatdemo.bots.topic import TopicBot, TopicReply
 from chatdemo.checkpoint import Checkpoint, load_checkpoint
-from chatdemo.corpus.pool_file import SUFFIX, load_pool
+from chatdemo.corpus.pool_file import GENERATED, POOL, SUFFIX, check_pool_name, load_pool
 from chatdemo.devices import choose_device
 from chatdemo.emotions import EMOTIONS
 from chatdemo.errors import InputError
@@ -50,11 +50,15 @@ class Demo:
         self.device, self.checkpoint, self.folder = device, checkpoint, folder
         # PyTorch's MPS backend crashes when two threads use it at once.
         self.exclusive = threading.RLock() if device.type == "mps" else nullcontext()
+        # On a stream of its own, a model's kernels overlap the others'.
+        self._streams = (
+            {model: torch.cuda.Stream(device) for model in MODELS} if device.type == "cuda" else {}
+        )
         self.topic = TopicBot(checkpoint.networks.topic, checkpoint.vocabulary, checkpoint.unit_words)
         self.ecgan = EcganBot(checkpoint)
         first_stages: dict[str, FirstStage] = {
             POOL: Pool(checkpoint.pool).retrieve,
-            GENERATED: self._generated,
+            GENERATED: partial(self._generated, Settings()),
             **{name: pool.retrieve for name, pool in (pools or {}).items()},
         }
         default = next(iter(pools or ()), POOL)  # whoever brings a pool wants to see it used
@@ -82,18 +86,21 @@ class Demo:
 
     def jobs(self, message: str, history: Sequence[str], settings: Settings) -> dict[str, Callable[[], Any]]:
         """A call for each model, under its name in `Turn`."""
+        pool = partial(self._generated, settings) if settings.pool == GENERATED else settings.pool
         return {
-            "topic": partial(self._call, self.topic.reply, message, settings.beam_width, settings.plain),
-            "aicrs": partial(
-                self._call, self.aicrs.reply, message, history, settings.pool, settings.pool_size
+            "topic": partial(
+                self._call, "topic", self.topic.reply, message, settings.beam_width, settings.plain
             ),
-            "ecgan": partial(self._call, self.ecgan.reply, message, settings.emotion, settings.plain),
+            "aicrs": partial(
+                self._call, "aicrs", self.aicrs.reply, message, history, pool, settings.pool_size
+            ),
+            "ecgan": partial(
+                self._call, "ecgan", self.ecgan.reply, message, settings.emotion, settings.plain
+            ),
         }
 
-    def _call(self, reply: Callable[..., Any], *arguments: Any) -> Any:
-        # With a stream of its own, a model's kernels overlap the others' and it waits for none of them.
-        stream = torch.cuda.Stream(self.device) if self.device.type == "cuda" else None
-        with self.exclusive, torch.cuda.stream(stream) if stream else nullcontext():
+    def _call(self, model: str, reply: Callable[..., Any], *arguments: Any) -> Any:
+        with self.exclusive, torch.cuda.stream(self._streams[model]) if self._streams else nullcontext():
             return reply(*arguments)
 
     def classify_emotion(self, texts: Sequence[str]) -> list[str]:
@@ -104,9 +111,14 @@ class Demo:
         batches = (emotion_log_probs(classifier, ids[i : i + _BATCH]) for i in range(0, len(ids), _BATCH))
         return [EMOTIONS[label] for batch in batches for label in batch.argmax(-1).tolist()]
 
-    def _generated(self, message: str, _history: Sequence[str], size: int) -> list[Retrieved]:
+    def _generated(
+        self, settings: Settings, message: str, _history: Sequence[str], size: int
+    ) -> list[Retrieved]:
         """The two generators' beams for this message, taking turns."""
-        beams = zip_longest(self.topic.reply(message).alternatives, self.ecgan.reply(message).alternatives)
+        beams = zip_longest(
+            self.topic.reply(message, settings.beam_width, settings.plain).alternatives,
+            self.ecgan.reply(message, settings.emotion, settings.plain).alternatives,
+        )
         return [Retrieved(text, 0.0) for text in dict.fromkeys(chain(*beams)) if text][:size]
 
 
@@ -114,10 +126,8 @@ def load_demo(folder: Path, device_name: str | None, pool_files: Iterable[Path])
     checkpoint, device = load_checkpoint(folder), choose_device(device_name)
     paths: dict[str, Path] = {}
     for path in (*pool_files, *sorted(folder.glob(f"*{SUFFIX}"))):
-        if (
-            path.stem in (POOL, GENERATED, OWN)
-            or paths.setdefault(path.stem, path).resolve() != path.resolve()
-        ):
+        check_pool_name(path)
+        if paths.setdefault(path.stem, path).resolve() != path.resolve():
             raise InputError(f"There is already a pool named {path.stem}. Rename {path}.")
     return Demo(checkpoint, device, {name: Pool(load_pool(path)) for name, path in paths.items()}, folder)
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from numbers import Integral
 
 from chatdemo.bots.pools import Pool
+from chatdemo.corpus.pool_file import OWN
 from chatdemo.emotions import EMOTIONS
 from chatdemo.errors import InputError
 
 BEAM_WIDTH = MAX_BEAM_WIDTH = 10
-POOL, GENERATED, OWN = "everyday", "generated", "own"
 POOL_SIZE, MAX_POOL_SIZE = 30, 100
 AUTO = "auto"
 

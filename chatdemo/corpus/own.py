@@ -7,6 +7,8 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import regex
+
 from chatdemo.corpus.cleaning import Cleaner, PairKey, cut, pair_key
 from chatdemo.corpus.formats import infer_format, read_samples
 from chatdemo.corpus.formats.document import Document
@@ -21,6 +23,8 @@ MIN_PAIRS_TO_TUNE, MIN_PAIRS_FROM_SCRATCH = 50, 2000
 _MAX_CHARACTERS = 500  # in a turn
 _MAX_TURNS = 20  # a longer dialogue is cut, so that even a single long log can be split
 _HELD_OUT_EVERY, _MAX_HELD_OUT = 20, 2000  # dialogues
+_BRACKETED = regex.compile(r"\[\p{Han}{1,4}\]|[【】]")
+_DATE = regex.compile(r"(?<!\d)([12]\d{3})-([01]?\d)-([0-3]?\d)(?!\d)")
 
 
 class Turn(NamedTuple):
@@ -163,7 +167,9 @@ class OwnCorpus:
                 yield Kept(split, part, runs, ranked)
 
     def _clean(self, raw: str, drop: Callable[[str], None]) -> str:
-        text, fault = ("", "over 500 characters") if len(raw) > _MAX_CHARACTERS else self._cleaner.check(raw)
+        text, fault = (
+            ("", "over 500 characters") if len(raw) > _MAX_CHARACTERS else self._cleaner.check(_plain(raw))
+        )
         if fault:
             drop(fault)
         return text
@@ -183,6 +189,11 @@ class OwnCorpus:
         if self._replies[key] > REPLY_CAP:
             drop(f"a reply's uses past {REPLY_CAP} (pooled, not trained on)")
         return self._replies[key] <= REPLY_CAP
+
+
+def _plain(text: str) -> str:
+    """Without what only looks like markup or a phone number: [微笑], 【我的订单】, 2024-03-08."""
+    return _DATE.sub(r"\1年\2月\3日", _BRACKETED.sub("", text))
 
 
 def _key(message: str, reply: str) -> int:

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from chatdemo.errors import CheckpointError
+from chatdemo.errors import CheckpointError, InputError
 from chatdemo.files import json_bytes
 
 FORMAT_VERSION = 1
 SUFFIX = ".pool"
+POOL, GENERATED, OWN = "everyday", "generated", "own"  # the pools that need no file
 MAX_PAIRS = 2_000_000
 
 
@@ -34,6 +35,11 @@ class PoolWriter:
 
     def content(self) -> bytes:
         return b'{"format_version": %d, "pairs": [\n%s]}\n' % (FORMAT_VERSION, b",".join(self._pairs))
+
+
+def check_pool_name(path: Path) -> None:
+    if path.stem in (POOL, GENERATED, OWN):
+        raise InputError(f"There is already a pool named {path.stem}. Give {path} another name.")
 
 
 def load_pool(path: Path) -> list[PoolEntry]:

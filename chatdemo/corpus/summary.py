@@ -4,7 +4,7 @@ from pathlib import Path
 from random import Random
 
 from chatdemo.corpus.own import MIN_PAIRS_FROM_SCRATCH, MIN_PAIRS_TO_TUNE, Kept, OwnCorpus
-from chatdemo.corpus.pool_file import MAX_PAIRS, SUFFIX, PoolWriter
+from chatdemo.corpus.pool_file import MAX_PAIRS, SUFFIX, PoolWriter, check_pool_name
 from chatdemo.errors import InputError
 from chatdemo.files import write_atomically
 
@@ -58,6 +58,7 @@ def build_pool(corpus: OwnCorpus, path: Path) -> int:
     """Pools every usable pair, and returns their number."""
     if path.suffix != SUFFIX:
         raise InputError(f"{path} must end in {SUFFIX}.")
+    check_pool_name(path)
     pool = PoolWriter()
     for item in corpus.read():
         for message, reply in item.pairs() if isinstance(item, Kept) else ():

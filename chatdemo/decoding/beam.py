@@ -17,7 +17,7 @@ from chatdemo.text.vocabulary import EOS
 
 Scores = NDArray[np.float32]
 Tokens = NDArray[np.int64]
-# (the tokens so far (B, T), the next one's log-probabilities (B, variants, V)) -> scores (B, V) to search on
+# (the tokens so far (B, T), the next one's log-probabilities (B, variants, V)) -> new scores (B, V)
 Constraint = Callable[[Tokens, Scores], Scores]
 
 
@@ -45,7 +45,8 @@ def beam_search(step: Step, state: Tensor, start: int, width: int, constrain: Co
         )
         attention.append(weights[::variants])
         raw = output.cpu().numpy().reshape(len(tokens), variants, -1)
-        scores = (totals[:, None] + constrain(tokens[:, 1:], raw)).ravel()
+        scores = constrain(tokens[:, 1:], raw)
+        scores = np.add(scores, totals[:, None], out=scores).ravel()
         best = _best(scores, width - len(ended))
         parents, chosen = np.divmod(best, raw.shape[-1])
         totals, log_probs = scores[best], log_probs[parents] + raw[parents, :, chosen]

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from chatdemo.checkpoint import checkpoint_files
-from chatdemo.corpus.pool_file import SUFFIX, load_pool
+from chatdemo.corpus.pool_file import SUFFIX, check_pool_name, load_pool
 from chatdemo.errors import InputError
 from chatdemo.files import json_bytes
 from chatdemo.places import PACKAGE, REPORT
@@ -15,7 +15,8 @@ from chatdemo.places import PACKAGE, REPORT
 DEFAULT_HARDWARE, ZERO_GPU = "cpu-basic", "zero-a10g"
 _ZERO_GPU_TORCH = "2.11.0"  # the newest that ZeroGPU lists
 _SERVING_CODE = (
-    "*.py",
+    "__init__.py",
+    "[a-z]*.py",
     *(
         f"{folder}/**/*.py"
         for folder in ("arena", "bots", "corpus/formats", "decoding", "models", "text", "ui")
@@ -59,9 +60,11 @@ if __name__ == "__main__":
 """
 _ZERO_GPU = '''
 
-@spaces.GPU(duration=20)
+@spaces.GPU(duration=30)
 def compare_gpu(messages: list[str]) -> list[dict[str, str]]:
-    """The three models' replies to each message, computed on the GPU from your own quota."""
+    """The three models' replies to up to 50 messages, computed on the GPU from your own quota."""
+    if len(messages) > 50:
+        raise ValueError("The limit is 50 messages.")
     demo = chatdemo.load(CHECKPOINTS, "auto")
     return [{name: reply.text for name, reply in vars(demo.compare(text)).items()} for text in messages]
 
@@ -78,6 +81,7 @@ def stage(folder: Path, checkpoints: Path, hardware: str, pools: Sequence[Path] 
         raise InputError(f"{folder} is not an empty folder. Choose another.")
     copies = {Path("checkpoints", path.name): path for path in checkpoint_files(checkpoints)}
     for path in pools:
+        check_pool_name(path)
         load_pool(path)
         if copies.setdefault(Path("checkpoints", path.stem + SUFFIX), path) != path:
             raise InputError(f"Two pools are named {path.stem}. Rename one.")

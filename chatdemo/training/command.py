@@ -1,9 +1,11 @@
 """What `train_all.py` does: run the stages, publish the set, and print the figures."""
 
+import uuid
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from accelerate.utils import broadcast_object_list
 from filelock import FileLock, Timeout
 
 from chatdemo.checkpoint import check_replaceable
@@ -13,7 +15,7 @@ from chatdemo.places import INSTALLED, SHIPPED
 from chatdemo.training.machine import make_accelerator
 from chatdemo.training.pipeline import figures, is_done, run_stages
 from chatdemo.training.plans import STUDIES, plan_of
-from chatdemo.training.presets import DEFAULT, Preset
+from chatdemo.training.presets import DEFAULT, Preset, Schedule
 from chatdemo.training.processes import is_writer, process_count
 from chatdemo.training.publish import publish
 from chatdemo.training.run import Figures, Own, Run
@@ -46,6 +48,7 @@ def train(
         with FileLock(work_dir / "lock", timeout=0) if is_writer() else nullcontext():
             if is_writer():
                 _claim(run)
+            _check_processes(run)
             run_stages(run, stages)
             if waiting := [name for name in plan_of(run) if not is_done(run, name)]:
                 say(f"{out} is unchanged. Stages still to run: {', '.join(waiting)}.")
@@ -74,11 +77,27 @@ def _check_destination(out: Path, preset: Preset, own: Own | None) -> None:
 
 def _claim(run: Run) -> None:
     """Another preset's stages would all count as out of date, and hours of training would be replaced."""
-    path = run.work_dir / "preset.json"
+    path, kind = run.work_dir / "preset.json", run.own.kind if run.own else run.preset.name
     if not path.exists():
-        run.write_json("preset", run.preset.name)
-    if (owner := run.read_json("", "preset")) != run.preset.name:
+        run.write_json("preset", kind)
+    if (owner := run.read_json("", "preset")) != kind:
         raise TrainingError(f"{run.work_dir} holds a run of the {owner} preset. Choose another --work-dir.")
+
+
+def _check_processes(run: Run) -> None:
+    """What would otherwise fail hours later, or hang."""
+    if process_count() == 1:
+        return
+    smallest = min(value.batch_size for value in vars(run.preset).values() if isinstance(value, Schedule))
+    if process_count() > smallest:
+        raise TrainingError(
+            f"This preset has a batch of {smallest}, so at most {smallest} processes can share it."
+        )
+    token = [uuid.uuid4().hex]
+    run.write_json("launch", token)
+    broadcast_object_list(token)
+    if not (run.work_dir / "launch.json").is_file() or run.read_json("", "launch") != token:
+        raise TrainingError(f"{run.work_dir} must be one folder that every machine shares.")
 
 
 def _table(stages: dict[str, Figures]) -> str:

@@ -31,6 +31,7 @@ class Own:
     format: str | None
     init: Path | None
     digest: str  # of the content of all three
+    kind: str  # the preset, and whether it fine-tunes
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The Arena tab: two unnamed replies, a vote, then the names."""
 
 import logging
+import uuid
 from functools import partial
 from random import sample
 from typing import Any
@@ -46,13 +47,14 @@ class ArenaTab:
         frame.note("arena.leaderboard")
         self._board = markup.view("leaderboard")
 
-        outputs = [self._duel, self._outcome, self._board, *self._buttons]
+        self._round = gr.Textbox(visible=False)  # the browser says which pair it is showing
+        outputs = [self._round, self._duel, self._outcome, self._board, *self._buttons]
         composer.on_message(self._start, outputs)
         for verdict, button in zip(VERDICTS, self._buttons, strict=True):
             frame.on(
                 [button.click],
                 partial(self._vote, verdict),
-                [],
+                [self._round],
                 outputs,
                 trigger_mode="once",
                 concurrency_id="vote",
@@ -72,11 +74,14 @@ class ArenaTab:
             json_bytes([visitor.session, self._demo.checkpoint.id, read_message(message), sorted(models)])
         )
         a, b = ((model, getattr(turn, model).text) for model in models)
+        visitor.round = uuid.uuid4().hex
         visitor.match = Match(key, self._demo.checkpoint.id, message, *a, *b)
-        return self._open(True) | {self._duel: _cards(visitor.match, "A", "B")}
+        return self._open(True) | {self._duel: _cards(visitor.match, "A", "B"), self._round: visitor.round}
 
-    def _vote(self, verdict: str, visit: Visit) -> Updates:
+    def _vote(self, verdict: str, visit: Visit, shown: str) -> Updates:
         say, match = visit.say, visit.visitor.match
+        if shown != visit.visitor.round and match:
+            return {self._outcome: markup.paragraph(say("arena.replaced"))}
         if match is None:
             return self._open(False) | {self._outcome: markup.paragraph(say("arena.no_match"))}
         try:
@@ -84,7 +89,8 @@ class ArenaTab:
         except ChatdemoError:
             _logger.exception("A vote was not stored")
             return {self._outcome: markup.problem(say("arena.not_stored"))}
-        visit.visitor.match = None
+        if visit.visitor.match is match:
+            visit.visitor.match = None
         names = f"A · {say(f'models.{match.model_a}')}", f"B · {say(f'models.{match.model_b}')}"
         outcome = say("arena.counted", verdict=say(f"arena.{verdict}")) if counted else say("arena.again")
         return (

@@ -10,9 +10,9 @@ import gradio as gr
 import pandas as pd
 
 from chatdemo.bots.demo import MODELS
-from chatdemo.bots.settings import OWN
 from chatdemo.corpus.formats.document import MAX_UPLOAD_BYTES, MB, Document
 from chatdemo.corpus.formats.lists import read_entries
+from chatdemo.corpus.pool_file import OWN
 from chatdemo.errors import InputError
 from chatdemo.evaluation.batch import MAX_UPLOADED_ROWS, Result, answer_entries, metric_sheet, reply_sheet
 from chatdemo.spreadsheet import xlsx_bytes
@@ -47,8 +47,21 @@ class BatchTab:
             elem_id="batch-table",
         )
         outputs = [self._upload, self._stop, self._download, self._status, self._metrics, self._table]
-        frame.on([self._upload.upload], self._run, [self._upload, *controls.inputs], outputs)
+        queued = frame.on(
+            [self._upload.upload],
+            lambda visit: {self._status: markup.paragraph(visit.say("batch.waiting"))},
+            [],
+            outputs,
+        )
+        # Two jobs at a time leave the other visitors their share of the processor.
+        ran = frame.on(
+            [queued.then], self._run, [self._upload, *controls.inputs], outputs, concurrency_limit=2
+        )
+        frame.on([ran.failure], self._fail, [], outputs)
         frame.on([self._stop.click], self._halt, [], outputs)
+
+    def _fail(self, visit: Visit) -> Updates:
+        return self._running(False) | {self._status: markup.problem(visit.say("batch.failed"))}
 
     def _halt(self, visit: Visit) -> Updates:
         visit.visitor.batch_stopped = True

@@ -2,7 +2,6 @@
 
 import logging
 import time
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -12,13 +11,13 @@ from typing import Any
 import gradio as gr
 
 from chatdemo.bots.demo import MODELS, run_together
-from chatdemo.bots.settings import OWN, Settings
-from chatdemo.errors import InputError
+from chatdemo.bots.settings import Settings
+from chatdemo.corpus.pool_file import GENERATED, OWN
 from chatdemo.ui import transcript
 from chatdemo.ui.composer import Composer
 from chatdemo.ui.controls import Controls, read_settings
 from chatdemo.ui.conversation import Answer, Conversation, Exchange
-from chatdemo.ui.frame import Frame, Updates, Visit
+from chatdemo.ui.frame import Frame, Updates, Visit, changed
 from chatdemo.ui.why import add_panels
 
 _READS_HISTORY = ("aicrs",)
@@ -68,7 +67,7 @@ class ChatTab:
         )
         with gr.Row(elem_classes="under-chat"):
             caption = gr.Markdown(elem_id=f"{model}-caption", elem_classes="note")
-            share = gr.Button(size="sm", scale=0, min_width=0, visible=False, elem_id=f"{model}-share")
+            share = gr.Button(size="sm", scale=0, min_width=0, interactive=False, elem_id=f"{model}-share")
         return _Column(chat, caption, share)
 
     def _wire(self) -> None:
@@ -82,7 +81,9 @@ class ChatTab:
         for model, column in self._columns.items():
             on([column.share.click], partial(self._share, model), [], shown)
         for name, edit in (("undo", self._undo), ("regenerate", self._regenerate), ("clear", self._clear)):
-            on([self._buttons[name].click], edit, [], shown, trigger_mode="multiple")
+            edited = on([self._buttons[name].click], edit, [], shown, trigger_mode="multiple")
+            if name == "regenerate":  # also answers a message that a busy server turned away
+                on([edited.then], self._answer_new, settings, shown)
         on([self._shown], self._show, [], columns)
 
         # The browser makes the file, so that no conversation is written to the server's disk.
@@ -99,12 +100,15 @@ class ChatTab:
         for exchange in visit.visitor.conversation.exchanges:
             if models := [model for model in MODELS if model not in exchange.requests]:
                 yield from self._answer(visit, exchange, models, read_settings(visit, *values))
-        yield {self._revision: uuid.uuid4().hex}
+        yield changed(self._revision)
 
     def _answer_again(self, models: Sequence[str], visit: Visit, *values: Any) -> Iterator[Updates]:
+        settings = read_settings(visit, *values)
+        if settings.pool == GENERATED:  # it follows the generators' settings
+            models = list(dict.fromkeys([*models, "aicrs"]))
         for exchange in visit.visitor.conversation.exchanges[-1:]:
-            yield from self._answer(visit, exchange, models, read_settings(visit, *values))
-        yield {self._revision: uuid.uuid4().hex}
+            yield from self._answer(visit, exchange, models, settings)
+        yield changed(self._revision)
 
     def _answer(
         self, visit: Visit, exchange: Exchange, models: Sequence[str], settings: Settings
@@ -129,11 +133,9 @@ class ChatTab:
         started = time.perf_counter()
         try:
             reply = self._frame.demo.jobs(message, history, settings)[model]()
-        except InputError:
-            return Answer(settings, history, problem="chat.bad_setting")
         except Exception:
             _logger.exception("The %s model failed", model)
-            return Answer(settings, history, problem="chat.failed")
+            return Answer(settings.without_candidates(), history, problem="chat.failed")
         return Answer(settings.without_candidates(), history, reply, seconds=time.perf_counter() - started)
 
     def _share(self, model: str, visit: Visit) -> Updates:
@@ -164,7 +166,7 @@ class ChatTab:
         return {content: transcript.as_markdown(conversation, checkpoints, visit.say)}
 
     def _show_all(self, visit: Visit) -> Updates:
-        return {**self._show(visit), self._revision: uuid.uuid4().hex}
+        return self._show(visit) | changed(self._revision)
 
     def _show(self, visit: Visit, models: Sequence[str] = MODELS) -> Updates:
         conversation, say, updates = visit.visitor.conversation, visit.say, Updates()
@@ -176,6 +178,6 @@ class ChatTab:
             updates[column.share] = gr.update(
                 value=say("chat.unshare" if shared else "chat.share"),
                 variant="primary" if shared else "secondary",
-                visible=answered,
+                interactive=answered,
             )
         return updates

@@ -7,19 +7,11 @@ from typing import Any
 import gradio as gr
 
 from chatdemo.bots.pools import MAX_OWN_CANDIDATES, own_pool
-from chatdemo.bots.settings import (
-    AUTO,
-    BEAM_WIDTH,
-    GENERATED,
-    MAX_BEAM_WIDTH,
-    MAX_POOL_SIZE,
-    OWN,
-    POOL,
-    POOL_SIZE,
-    Settings,
-)
+from chatdemo.bots.settings import AUTO, BEAM_WIDTH, MAX_BEAM_WIDTH, MAX_POOL_SIZE, POOL_SIZE, Settings
+from chatdemo.corpus.formats.columns import find_columns
 from chatdemo.corpus.formats.document import MAX_UPLOAD_BYTES, MB, Document
 from chatdemo.corpus.formats.lists import read_entries
+from chatdemo.corpus.pool_file import GENERATED, OWN, POOL
 from chatdemo.emotions import EMOTIONS
 from chatdemo.errors import InputError
 from chatdemo.ui import markup
@@ -79,9 +71,12 @@ class Controls:
         self.pool_size = self._slider("controls.pool_size", MAX_POOL_SIZE, POOL_SIZE, "pool-size")
 
     def _slider(self, label: str, limit: int, default: int, name: str) -> gr.Slider:
-        return self._frame.add(
+        slider = self._frame.add(
             gr.Slider, {"label": label}, minimum=1, maximum=limit, value=default, step=1, elem_id=name
         )
+        # Its number box sends whatever is being typed, even nothing.
+        slider.preprocess = lambda payload: min(max(round(payload or 1), 1), limit)  # type: ignore[method-assign]
+        return slider
 
     @property
     def inputs(self) -> list[Any]:
@@ -103,8 +98,12 @@ class Controls:
         ]
 
     def _take_pasted(self, visit: Visit, text: str) -> Updates:
-        lines = [line.strip() for line in (text or "").split("\n") if line.strip()]
-        return self._take(visit, [line.split("\t") if "\t" in line else ("", line) for line in lines])
+        rows = [line.split("\t") for line in (text or "").split("\n") if line.strip()]
+        if rows and len(find_columns(rows[0])) > 1:  # a spreadsheet's header was copied too
+            rows = (
+                rows[1:] if find_columns(rows[0]).get("message") == [0] else [row[::-1] for row in rows[1:]]
+            )
+        return self._take(visit, [row if len(row) > 1 else ("", *row) for row in rows])
 
     def _take_upload(self, visit: Visit, path: str) -> Updates:
         document = Document(Path(path), upload=True)
@@ -118,10 +117,12 @@ class Controls:
 
     def _take(self, visit: Visit, candidates: Sequence[Sequence[str]]) -> Updates:
         try:
-            visit.visitor.pool = pool = own_pool(candidates)
+            pool = own_pool(candidates)
         except InputError as error:
             return {self._status: markup.problem(visit.say("controls.refused", cause=error))}
-        visit.visitor.pool_characters = sum(len(text) for candidate in candidates for text in candidate)
+        self._frame.visitors.keep_pool(
+            visit.visitor, pool, sum(len(text) for row in candidates for text in row)
+        )
         key = "controls.taken" if len(pool) == len(candidates) else "controls.taken_some"
         return {
             self._status: markup.paragraph(visit.say(key, count=len(pool), left=len(candidates) - len(pool)))

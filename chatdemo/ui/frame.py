@@ -1,7 +1,8 @@
 """What every part of the page shares: the models, the visitors, the language, and wiring an event."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -25,8 +26,8 @@ class Visit(NamedTuple):
 
 
 class Frame:
-    def __init__(self, demo: Demo) -> None:
-        self.demo, self._visitors = demo, Visitors()
+    def __init__(self, demo: Demo, visitors: Visitors) -> None:
+        self.demo, self.visitors = demo, visitors
         self.language = gr.Radio(
             list(zip(("中文", "English"), LANGUAGES, strict=True)),
             value=LANGUAGES[0],
@@ -57,19 +58,17 @@ class Frame:
         self.note(f"plots.{name}")
         return gr.Plot(label=name, show_label=False, elem_id=name.replace("_", "-"))
 
-    def follow_language(
-        self, blocks: gr.Blocks, redraw: Callable[[Visit], Updates], drawn: Sequence[Any]
-    ) -> None:
-        """Translate, and `redraw`, on loading and on a change of language. Call once, when all is added."""
+    def follow_language(self, blocks: gr.Blocks, redraw: gr.State) -> None:
+        """Translate, and change `redraw`, on loading and with the language. Call once, when all is added."""
 
         def translate(visit: Visit) -> Updates:
             updates = {part: gr.update(**_resolve(words, visit.say)) for part, words in self._worded.items()}
-            return updates | redraw(visit)
+            return updates | changed(redraw)
 
         loaded = blocks.load(None, None, self.language, js="() => preferredLanguage()")
         chosen = self.language.input(None, self.language, js="language => keepLanguage(language)")
         for event in (loaded, chosen):
-            self.on([event.then], translate, [], [*self._worded, *drawn])
+            self.on([event.then], translate, [], [*self._worded, redraw])
 
     def on(
         self,
@@ -80,7 +79,7 @@ class Frame:
         **options: Any,
     ) -> Any:
         def answer(request: gr.Request, event: gr.EventData, language: str, *values: Any) -> Any:
-            return handler(Visit(self._visitors[str(request.session_hash)], Say(language), event), *values)
+            return handler(Visit(self.visitors[str(request.session_hash)], Say(language), event), *values)
 
         def stream(
             request: gr.Request, event: gr.EventData, language: str, *values: Any
@@ -97,6 +96,17 @@ class Frame:
             api_visibility="private",
             **(defaults | options),
         )
+
+
+def changed(signal: gr.State) -> Updates:
+    """An update that sets off the signal's `change` event."""
+    return {signal: uuid.uuid4().hex}
+
+
+def name_in_view(tabs: Mapping[str, gr.Tab]) -> tuple[gr.Textbox, list[Any]]:
+    """A hidden box in which the browser keeps the open tab's name, and the events that follow a switch."""
+    name = gr.Textbox(next(iter(tabs)), visible=False)
+    return name, [tab.select(None, None, name, js=f"() => '{key}'").then for key, tab in tabs.items()]
 
 
 def _resolve(words: dict[str, Words], say: Say) -> dict[str, Any]:

@@ -1,8 +1,5 @@
 """The page: a header and four tabs."""
 
-import uuid
-from functools import partial
-
 import gradio as gr
 
 from chatdemo.arena.votes import Votes
@@ -10,12 +7,13 @@ from chatdemo.bots.demo import Demo
 from chatdemo.ui.arena import ArenaTab
 from chatdemo.ui.batch import BatchTab
 from chatdemo.ui.chat import ChatTab
-from chatdemo.ui.frame import Frame, Updates, Visit
+from chatdemo.ui.frame import Frame, Updates, Visit, changed, name_in_view
 from chatdemo.ui.report import ReportTab
+from chatdemo.ui.visitors import Visitors
 
 
-def add_page(blocks: gr.Blocks, demo: Demo, votes: Votes) -> None:
-    frame = Frame(demo)
+def add_page(blocks: gr.Blocks, demo: Demo, votes: Votes, visitors: Visitors) -> None:
+    frame = Frame(demo, visitors)
     with gr.Row(elem_id="header"):
         frame.add(gr.Markdown, {"value": "page.title"}, elem_id="title")
         frame.language.render()
@@ -23,16 +21,15 @@ def add_page(blocks: gr.Blocks, demo: Demo, votes: Votes) -> None:
 
     tabs: dict[str, gr.Tab] = {}
     # A tab draws only while it is in view: a hidden plot costs time, and cannot measure its width.
-    redraw = {name: gr.State("") for name in ("chat", "arena", "batch", "report")}
+    redraw = {name: gr.State("") for name in ("chat", "arena", "report")}
 
     def tab(name: str) -> gr.Tab:
         return tabs.setdefault(
             name, frame.add(gr.Tab, {"label": f"page.{name}"}, id=name, render_children=True)
         )
 
-    def show(name: str | None, visit: Visit) -> Updates:
-        visit.visitor.tab = name or visit.visitor.tab
-        return {redraw[visit.visitor.tab]: uuid.uuid4().hex}
+    def show(_visit: Visit, name: str) -> Updates:
+        return changed(redraw[name]) if name in redraw else gr.skip()
 
     with gr.Tabs(elem_id="tabs"):
         with tab("chat"):
@@ -45,7 +42,8 @@ def add_page(blocks: gr.Blocks, demo: Demo, votes: Votes) -> None:
             ReportTab(frame, redraw["report"].change)
     frame.note("page.footer")
 
-    for name, shown in tabs.items():
-        frame.on([shown.select], partial(show, name), [], [redraw[name]])
-    frame.follow_language(blocks, partial(show, None), list(redraw.values()))
+    (in_view, switches), translated = name_in_view(tabs), gr.State("")
+    for event in (*switches, translated.change):
+        frame.on([event], show, [in_view], list(redraw.values()))
+    frame.follow_language(blocks, translated)
     theme.click(None, js="() => switchTheme()")

@@ -1,34 +1,63 @@
 """Putting the page and the endpoint on a port."""
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from threading import Thread
+from types import SimpleNamespace
+from typing import Any, cast
 
 import gradio as gr
 import torch
+from gradio import state_holder
+from starlette.responses import JSONResponse
 
 from chatdemo.arena.votes import Votes
 from chatdemo.bots.demo import Demo
 from chatdemo.corpus.formats.document import MAX_UPLOAD_BYTES
 from chatdemo.devices import SERVING_HEAP, keep_freed_memory
 from chatdemo.places import votes_path
-from chatdemo.ui.api import MAX_WAITING, add_api
+from chatdemo.ui.api import add_api
 from chatdemo.ui.page import add_page
+from chatdemo.ui.visitors import Visitors
 
 _FONTS = ["system-ui", "PingFang SC", "Microsoft YaHei", "Noto Sans CJK SC", "sans-serif"]
 _SWEEP_SECONDS, _FILE_SECONDS = 300, 3600  # uploads and downloads are deleted after an hour
-_QUEUE = 256  # the page's events; past it, Gradio tells a visitor that the app is busy
-_THREADS = MAX_WAITING + 40  # Gradio counts a waiting API call as a thread
-_GRADIO_SESSIONS = 50  # each is a copy of the page's settings, and none holds a visitor's state
+QUEUE_SIZE = 100  # waiting events and API calls; one more is told at once that the server is busy
+_GRADIO_SESSIONS = 200  # none holds a visitor's state, so losing one is harmless
+
+
+class _LeanSession(state_holder.SessionState):
+    """Gradio describes every component anew for each session, for deep links, which this page lacks.
+
+    That costs as much as a turn, and a plain HTTP call is a session of its own. It would also keep
+    whatever a visitor last typed and saw.
+    """
+
+    def __init__(self, blocks: gr.Blocks) -> None:
+        super().__init__(cast(gr.Blocks, SimpleNamespace(default_config=blocks.default_config, blocks={})))
+
+    def _update_value_in_config(self, key: int, value: Any) -> None:
+        pass
+
+
+def _busy(_request: object, _error: Exception) -> JSONResponse:
+    return JSONResponse(
+        {"detail": "The server is busy. Try again in a moment."}, HTTPStatus.SERVICE_UNAVAILABLE
+    )
 
 
 def serve(demo: Demo, **options: Any) -> None:
     """Give this process over to the page."""
     torch.set_num_threads(1)  # the cores go to different models and visitors, whose thread pools would fight
     keep_freed_memory(SERVING_HEAP)
-    launch(demo, **options).block_thread()
+    state_holder.SessionState = _LeanSession  # type: ignore[misc]
+    blocks = launch(demo, **options)
+    gc.freeze()  # so that no collection walks the libraries and the pools again
+    blocks.block_thread()
 
 
 def launch(
@@ -46,12 +75,15 @@ def launch(
     os.environ.setdefault("GRADIO_ANALYTICS_MAX_EVENTS", "100")
     votes = (votes or votes_path()).resolve()
     demo.compare("你好")  # loads jieba's dictionary before a visitor has to wait for it
+    visitors = Visitors()
+    Thread(target=visitors.sweep_forever, args=[_SWEEP_SECONDS], daemon=True).start()
     with gr.Blocks(title="chatdemo", delete_cache=(_SWEEP_SECONDS, _FILE_SECONDS)) as blocks:
-        add_page(blocks, demo, Votes(votes))
+        add_page(blocks, demo, Votes(votes), visitors)
         add_api(demo)
         for endpoint in endpoints:
             gr.api(endpoint)
-    blocks.queue(max_size=_QUEUE)
+    # By default, everyone who waits is told their place after every event.
+    blocks.queue(max_size=QUEUE_SIZE, status_update_rate=2)
     theme = gr.themes.Default(primary_hue="blue", font=_FONTS, font_mono=["ui-monospace", "monospace"])
     blocks.launch(
         server_name=host,
@@ -67,7 +99,7 @@ def launch(
         state_session_capacity=_GRADIO_SESSIONS,
         enable_monitoring=False,
         ssr_mode=False,
-        max_threads=_THREADS,
+        app_kwargs={"exception_handlers": {HTTPStatus.SERVICE_UNAVAILABLE: _busy}},
         prevent_thread_lock=True,
     )
     return blocks

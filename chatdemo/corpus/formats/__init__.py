@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby, islice
@@ -18,9 +19,9 @@ FORMATS: dict[str, Reader] = {
     "json": nested.dialogues,
     "jsonl": nested.dialogues,
     "nlpcc": nested.dialogues,
-    "csv": partial(tabular.pairs, workbook=False),
-    "tsv": partial(tabular.pairs, workbook=False),
-    "xlsx": partial(tabular.pairs, workbook=True),
+    "csv": partial(tabular.pairs, kind="csv"),
+    "tsv": partial(tabular.pairs, kind="tsv"),
+    "xlsx": partial(tabular.pairs, kind="xlsx"),
     "turns": tabular.turns,
     "douban": tabular.labelled_responses,
     "ubuntu": tabular.labelled_responses,
@@ -37,6 +38,7 @@ _BY_SUFFIX = {
     ".xlsm": "xlsx",
     ".xls": "xlsx",
 }
+_LOG_LINE = re.compile(r"\d:\d\d:\d\d|^第.{1,3}[幕场]")
 _SAMPLE = 500  # lines that inference looks at
 
 
@@ -85,8 +87,6 @@ def _tidied(sample: Sample) -> Found:
 
 
 def infer_format(document: Document) -> str:
-    if plain.parallel_files(document.path) and document.suffix not in _BY_SUFFIX:
-        return "parallel"
     if document.suffix in _BY_SUFFIX:
         return _BY_SUFFIX[document.suffix]
     head = [line.strip() for _, line in islice(document.lines(), _SAMPLE)]
@@ -98,17 +98,23 @@ def infer_format(document: Document) -> str:
 
     if re.match(r'\[\s*[\[{"]|\{\s*"', "".join(lines[:3])):
         return "json"
+    if plain.parallel_files(document.path) and share(lambda line: "\t" in line) < 0.5:
+        return "parallel"
     if document.suffix == ".conv" or share(re.compile(r"E$|M(\s|$)").match) > 0.9:
         return "conv"
     if share(re.compile(r"[01]\t.+\t").match) > 0.9:
         return "douban"
     if document.suffix == ".tsv" or has_header(document) or share(lambda line: "\t" in line) > 0.5:
         return "tsv"
-    if share(lambda line: screenplay.SPEECH.match(screenplay.without_brackets(line))) > 0.3:
-        if share(screenplay.is_heading):
-            return "screenplay"
-    else:
-        sizes = [len(list(block)) for filled, block in groupby(head, bool) if filled]
-        if len(sizes) > 1 and 2 * sizes.count(1) < len(sizes):
-            return "text"
+    spoken = share(
+        lambda line: screenplay.SPEECH.match(screenplay.without_brackets(plain.without_role(line)))
+    )
+    if spoken > 0.3 and share(screenplay.is_heading):
+        return "screenplay"
+    # In a chat export or another style of script, names and times have lines of their own.
+    named = sum(count for _, count in Counter(lines).most_common(2)) > max(3, 0.3 * len(lines))
+    sizes = [len(list(block)) for filled, block in groupby(head, bool) if filled]
+    in_blocks = len(sizes) > 1 and 2 * sizes.count(1) < len(sizes)
+    if in_blocks and spoken <= 0.3 and not named and share(_LOG_LINE.search) < 0.1:
+        return "text"
     raise document.error(f"its format is not clear. Give --format, one of {', '.join(FORMATS)}.")

@@ -14,11 +14,12 @@ from chatdemo.errors import FileError
 
 MB = 1_000_000
 MAX_CORPUS_BYTES = 2000 * MB
-MAX_UPLOAD_BYTES = 10 * MB
+MAX_UPLOAD_BYTES, MAX_UPLOAD_LINES = 10 * MB, 100_000
 # Text packs to a tenth at best, and a workbook's XML to a thirtieth. An archive bomb packs to a thousandth.
 _MAX_RATIO, _ALWAYS_UNPACKED = 100, 50 * MB
 _MAX_UNPACKED_UPLOAD = 100 * MB
-_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r*\n|\r|\Z)")
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r{0,2}\n|\r|\Z)")
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,17 @@ class Document:
             threshold=100,
             preemptive_behaviour=False,
         ).best()
-        if match is None or "\0" in (text := str(match)):
+        text = "\0" if match is None else str(match)
+        # Big5 is valid GB18030 too, but much of it lands on characters that nobody uses.
+        garbled = (
+            match
+            and match.encoding == "gb18030"
+            and 50 * len(_PRIVATE_USE.findall(text[:5000])) > len(text[:5000])
+        )
+        if "\0" in text or garbled:
             raise self.error("is not text in UTF-8, UTF-16 or GB18030. Save it as UTF-8.")
+        if self.upload and max(text.count("\n"), text.count("\r")) > MAX_UPLOAD_LINES:
+            raise self.error(f"has more than {MAX_UPLOAD_LINES:,} lines, which is the limit.")
         return text
 
     def lines(self) -> Iterator[tuple[int, str]]:

@@ -5,18 +5,18 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from chatdemo.corpus.formats.columns import find_columns
 from chatdemo.corpus.formats.document import Document
 from chatdemo.corpus.formats.samples import Found, Sample, emotion_id
-from chatdemo.corpus.formats.tables import column_of
 
 _TURN_KEYS = ("messages", "conversations", "conversation", "dialog", "dialogue", "turns", "utterances")
-_TEXT_KEYS = ("content", "value", "text", "utterance")
+_TEXT_KEYS = ("content", "value", "text", "utterance", "message")
 _ROLE_KEYS = ("role", "from", "speaker")
-_NOT_SPEAKERS = ("system", "developer", "tool", "function")
+_NOT_SPEAKERS = ("system", "developer", "tool", "function", "function_call", "observation")
 _MAX_TURNS = 1000  # in a dialogue that names no speakers
 _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"\s*([,\]])\s*")
-_DECODER = json.JSONDecoder()
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # pandas writes an empty cell as NaN
 
 
 def dialogues(document: Document) -> Found:
@@ -39,8 +39,10 @@ def _values(document: Document) -> Iterator[tuple[int, Any]]:
             return _DECODER.raw_decode(text, start)
         except json.JSONDecodeError as error:
             raise document.error(f"the JSON is cut off or malformed ({error.msg}).", error.lineno) from error
-        except RecursionError as error:
-            raise document.error("the JSON is nested too deeply.", line) from error
+        except (RecursionError, ValueError) as error:
+            raise document.error(
+                "the JSON is nested too deeply, or holds an endless number.", line
+            ) from error
 
     def skip(start: int) -> int:
         return space.end() if (space := _SPACE.match(text, start)) else start
@@ -69,9 +71,12 @@ def _values(document: Document) -> Iterator[tuple[int, Any]]:
 def _is_dialogue(value: Any) -> bool:
     """As against a turn: `{"role": …}`, or NLPCC's `[text, label]`."""
     if isinstance(value, dict):
-        columns = set(map(column_of, value))
-        return any(key.lower() in _TURN_KEYS for key in value) or {"message", "reply"} <= columns
+        return any(key.lower() in _TURN_KEYS for key in value) or _is_pair(value)
     return isinstance(value, list) and not _is_labelled(value)
+
+
+def _is_pair(value: Any) -> bool:
+    return isinstance(value, dict) and {"message", "reply"} <= set(find_columns(value))
 
 
 def _is_labelled(value: Any) -> bool:
@@ -79,13 +84,18 @@ def _is_labelled(value: Any) -> bool:
 
 
 def _sample(document: Document, line: int, item: Any) -> Sample:
+    fits = None
     if isinstance(item, dict):
         fields = {key.lower(): value for key, value in item.items()}
-        item = next((fields[key] for key in _TURN_KEYS if key in fields), None) or _pair(
-            document, line, fields
-        )
+        if not _is_dialogue(fields):
+            raise document.error(
+                f"expected messages, or a message and a reply, not {', '.join(fields)[:60]}.", line
+            )
+        fits = bool(fields["label"]) if _is_pair(fields) and fields.get("label") in (0, 1) else None
+        item = next((fields[key] for key in _TURN_KEYS if key in fields), [fields])
     if not isinstance(item, list):
         raise document.error(f"a dialogue must be a list of turns, not {str(item)[:40]!r}.", line)
+    item = [turn for part in item for turn in (_pair(document, line, part) if _is_pair(part) else [part])]
     if len(item) > _MAX_TURNS and not (isinstance(item[0], dict) and set(_ROLE_KEYS) & set(item[0])):
         raise document.error(f"this is a list of {len(item):,} sentences, not of dialogues.", line)
     texts: list[str] = []
@@ -93,7 +103,7 @@ def _sample(document: Document, line: int, item: Any) -> Sample:
     speaker = None
     for turn in item:
         role, text, label = _turn(document, line, turn)
-        if role in _NOT_SPEAKERS or (role and not text):
+        if role in _NOT_SPEAKERS or (role and not text and {"tool_calls", "function_call"} & set(turn)):
             continue
         if role and role == speaker:
             texts[-1] += " " + text
@@ -101,27 +111,25 @@ def _sample(document: Document, line: int, item: Any) -> Sample:
             texts.append(text)
             emotions.append(emotion_id(document, line, label))
         speaker = role
-    return Sample(line, tuple(texts), tuple(emotions))
+    return Sample(line, tuple(texts), tuple(emotions), fits)
 
 
 def _pair(document: Document, line: int, fields: dict[str, Any]) -> list[Any]:
-    columns: dict[str | None, list[Any]] = {}
-    for key, value in fields.items():
-        if value not in ("", None):
-            columns.setdefault(column_of(key), []).append(value)
-    if not _is_dialogue(fields):
-        raise document.error(
-            f"expected messages, or a message and a reply, not {', '.join(fields)[:60]}.", line
-        )
-    if len(columns.get("reply", [])) > 1:
-        raise document.error("two fields could be the reply. Rename or remove one.", line)
-    turns: list[Any] = []
+    """The turns of an object with a message and a reply, after any history that it has."""
+    keys = list(fields)
+    named = {column: [keys[i] for i in places] for column, places in find_columns(keys).items()}
+    if sorted(named["message"]) == ["input", "instruction"]:  # Alpaca's two halves of a message
+        named["message"].sort(reverse=True)
+    elif twice := [side for side in ("message", "reply") if len(named[side]) > 1]:
+        raise document.error(f"two fields could be the {twice[0]}. Rename or remove one.", line)
+    history = fields.get("history") if isinstance(fields.get("history"), list) else []
+    turns = [turn for part in history or () for turn in (part if isinstance(part, list) else [part])]
     for side in ("message", "reply"):
-        match columns.get(side, []):
-            case [list(context)] if side == "message":
-                turns += context
-            case parts:  # Alpaca's instruction and input are one message
-                turns.append({"content": parts, "emotion": columns.get(f"{side}_emotion", [None])[0]})
+        if named[side] == ["context"] and isinstance(fields["context"], list):
+            turns += fields["context"]
+        else:
+            emotion = next((fields[key] for key in named.get(f"{side}_emotion", ())), None)
+            turns.append({"content": [fields[key] for key in named[side]], "emotion": emotion})
     return turns
 
 

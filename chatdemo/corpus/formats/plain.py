@@ -18,12 +18,16 @@ _SIDES = (
 )
 
 
+def without_role(line: str) -> str:
+    return re.sub(r"^\s*[问答QA]\s*[：:]", "", line)
+
+
 def blocks(document: Document) -> Found:
     """A blank line ends a dialogue."""
     for filled, block in groupby(document.lines(), lambda line: bool(line[1].strip())):
         if filled:
             numbers, texts = zip(*block, strict=True)
-            yield Sample(numbers[0], texts)
+            yield Sample(numbers[0], tuple(map(without_role, texts)))
 
 
 def conv(document: Document) -> Found:

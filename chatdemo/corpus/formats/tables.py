@@ -1,33 +1,19 @@
 """Rows and named columns of CSV, TSV and xlsx files. Every cell stays text."""
 
 import csv
-import io
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import openpyxl
-
+from chatdemo.corpus.formats.columns import find_columns
 from chatdemo.corpus.formats.document import Document
-from chatdemo.errors import FileError
-from chatdemo.text.normalise import gist, normalise
+from chatdemo.corpus.formats.workbooks import sheets
 
-_NAMES = {
-    "message": "message post query question prompt input context source src user instruction utterance "
-    "text q 消息 信息 问题 问 提问 问句 输入 上文 上句 用户 帖子 用户消息 文本 句子",
-    "reply": "reply response answer output target tgt assistant bot reference completion candidate a "
-    "回复 回答 答案 答 答句 输出 下文 下句 助手 机器人 参考 参考回复 参考答案 候选 候选回复 回应 回覆",
-    "message_emotion": "messageemotion postemotion 消息情绪 消息情感",
-    "reply_emotion": "replyemotion responseemotion emotion 回复情绪 回复情感 情绪 情感",
-}
-_COLUMN = {name: column for column, names in _NAMES.items() for name in names.split()}
-_COLUMN |= {"messages": "message", "questions": "message", "replies": "reply", "candidates": "reply"}
+SAMPLE = 200  # rows from which a table's shape is judged
 _TITLE_ROWS = 10  # how far down a header may stand
-_SAMPLE = 200
-_MAX_COLUMNS, _MAX_SHEET_ROWS = 256, 1_048_576
+_NEVER_SAID = re.compile(r"[A-Za-z]{4,}|消息|候选(回复)?")
 
 
 class Row(NamedTuple):
@@ -46,52 +32,65 @@ class Table(NamedTuple):
         return row.cells[place] if place is not None and place < len(row.cells) else ""
 
 
-def column_of(name: str) -> str | None:
-    return _COLUMN.get(gist(normalise(name))) if len(name) < 30 else None
-
-
-def read_tables(document: Document, workbook: bool | None = None) -> list[Table]:
-    """A text file's one table. Of a workbook, the sheets with a header, or else all of them."""
+def read_rows(document: Document, kind: str | None = None) -> dict[str, Iterator[Row]]:
+    """By sheet. `kind` is csv, tsv or xlsx; by default the suffix."""
     if document.suffix == ".xls":
         raise document.error("is in Excel's old format. Save it as .xlsx or CSV.")
-    if document.suffix in (".xlsx", ".xlsm") if workbook is None else workbook:
-        tables = [_with_header(document, rows) for rows in _sheets(document)]
-        return [table for table in tables if table.columns] or tables
+    if (kind := kind or document.suffix[1:]) in ("xlsx", "xlsm"):
+        return {
+            name: _from_first_column(row for line, cells in rows for row in _row(line, cells))
+            for name, rows in sheets(document).items()
+        }
     lines = [line for _, line in document.lines()]
-    return [_with_header(document, _split(lines, _delimiter(document, lines)))]
+    return {"": _split(lines, _delimiter(lines, kind == "csv"), multiline=kind in ("csv", "tsv"))}
+
+
+def read_tables(document: Document, kind: str | None = None) -> list[Table]:
+    """Where some sheets have a header, the rows of the others are marked as faulty. A lone row is a note."""
+    tables = {
+        name: _with_header(document, rows, in_sheet=bool(name))
+        for name, rows in read_rows(document, kind).items()
+    }
+    if not any(table.columns for table in tables.values()):
+        return list(tables.values())
+    return [table if table.columns else _left_out(name, table) for name, table in tables.items()]
+
+
+def _left_out(name: str, table: Table) -> Table:
+    top = list(islice(table.rows, 2))
+    fault = f"the sheet {name} is left out: unlike another, it has no header"
+    return Table({"message": 0, "reply": 1}, iter([Row(top[0].line, [], fault)] if len(top) > 1 else []))
 
 
 def has_header(document: Document) -> bool:
     """Whether a text file starts with a header of two or more known columns."""
-    lines = [line for _, line in islice(document.lines(), _SAMPLE)]
-    return _header_delimiter(lines) is not None
+    return _header_delimiter([line for _, line in islice(document.lines(), SAMPLE)], least=2) is not None
 
 
-def _header_delimiter(lines: Sequence[str], least: int = 2) -> str | None:
+def _header_delimiter(lines: Sequence[str], least: int) -> str | None:
     for delimiter in "\t,;，":
-        for row in islice(_split(lines[:_SAMPLE], delimiter), _TITLE_ROWS):
-            if len(row.cells) > 1 and len(set(map(column_of, row.cells)) - {None}) >= least:
+        for row in islice(_split(lines[:SAMPLE], delimiter), 1 if delimiter == "，" else _TITLE_ROWS):
+            if len(row.cells) > 1 and len(find_columns(row.cells)) >= least:
                 return delimiter
     return None
 
 
-def _delimiter(document: Document, lines: Sequence[str]) -> str:
-    """The header's; else, in a .csv, the one that splits most rows alike; else a tab."""
-    is_csv = document.suffix == ".csv"
-    if found := _header_delimiter(lines) or (is_csv and _header_delimiter(lines, least=1)):
+def _delimiter(lines: Sequence[str], is_csv: bool) -> str:
+    """The header's; else, in a CSV, the one that splits most rows alike; else a tab."""
+    if found := _header_delimiter(lines, least=2):
         return found
-
-    def regularity(delimiter: str) -> int:
-        widths = Counter(len(row.cells) for row in _split(lines[:_SAMPLE], delimiter) if len(row.cells) > 1)
-        return max(widths.values(), default=0)
-
     if not is_csv:
         return "\t"
+
+    def regularity(delimiter: str) -> int:
+        widths = Counter(len(row.cells) for row in _split(lines[:SAMPLE], delimiter) if len(row.cells) > 1)
+        return max(widths.values(), default=0)
+
     best = max("\t,;", key=regularity)
-    return best if 2 * regularity(best) > sum(map(bool, lines[:_SAMPLE])) else ","
+    return best if 2 * regularity(best) > sum(bool(line.strip(",;\t ")) for line in lines[:SAMPLE]) else ","
 
 
-def _split(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
+def _split(lines: Sequence[str], delimiter: str, multiline: bool = True) -> Iterator[Row]:
     """A broken quotation spoils its own line and no other. Between tabs, a stray quote is just text."""
     start = 1 if lines and re.fullmatch("sep=.", lines[0].strip()) else 0  # Excel's hint
     while start < len(lines):
@@ -100,6 +99,8 @@ def _split(lines: Sequence[str], delimiter: str) -> Iterator[Row]:
         reader = csv.reader(rest, delimiter=delimiter, strict=True, skipinitialspace=True)
         try:
             for cells in reader:
+                if first + reader.line_num > start + 1 and (not multiline or "\t" in "".join(cells)):
+                    raise csv.Error("two stray quotes have swallowed the rows between them")
                 yield from _row(start + 1, cells)
                 start = first + reader.line_num
         except csv.Error:
@@ -117,62 +118,44 @@ def _row(line: int, cells: Iterable[str], fault: str = "") -> Iterator[Row]:
         yield Row(line, kept, fault)
 
 
-def _with_header(document: Document, rows: Iterator[Row]) -> Table:
+def _from_first_column(rows: Iterator[Row]) -> Iterator[Row]:
+    """Without the empty columns at a sheet's left."""
+    top = list(islice(rows, SAMPLE))
+    margin = min((next(i for i, cell in enumerate(row.cells) if cell) for row in top), default=0)
+    return (row._replace(cells=row.cells[margin:] or [""]) for row in chain(top, rows))
+
+
+def _with_header(document: Document, rows: Iterator[Row], in_sheet: bool) -> Table:
     top = list(islice(rows, _TITLE_ROWS))
     for i, row in enumerate(top):
-        named = [(column, place) for place, cell in enumerate(row.cells) if (column := column_of(cell))]
-        # Below the first row, only a title may stand above a header: 问题 can also be somebody's message.
-        below_title = all(len(list(filter(None, above.cells))) < max(len(row.cells), 2) for above in top[:i])
-        alone = len(row.cells) == 1 and i > 0 and (document.suffix == ".txt" or i > 2)
-        unsure = len(row.cells) == len(named) + 1 == 2 and len(row.cells[named[0][1]]) == 1
-        if named and (len(named) > 1 or (below_title and not alone and not unsure)):
-            columns = dict(named)
-            if len(columns) < len(named):
-                twice = Counter(column for column, _ in named).most_common(1)[0][0]
-                raise document.error(f"two columns could be the {twice}. Rename or remove one.", row.line)
-            body = (below for below in chain(top[i + 1 :], rows) if below.cells != row.cells)
-            return Table(columns, (_within(below, len(row.cells)) for below in body), top[:i])
+        if _is_header(row, top[:i], document):
+            places = find_columns(row.cells)
+            if twice := [column for column, found in places.items() if len(found) > 1]:
+                raise document.error(f"two columns could be the {twice[0]}. Rename or remove one.", row.line)
+            body: Iterator[Row] = (
+                below
+                for below in chain(top[i + 1 :], rows)
+                if below.cells != row.cells or len(row.cells) == 1
+            )
+            if not in_sheet:
+                body = (_within(below, len(row.cells)) for below in body)
+            return Table({column: found[0] for column, found in places.items()}, body, top[:i])
     return Table({}, chain(top, rows))
+
+
+def _is_header(row: Row, above: Sequence[Row], document: Document) -> bool:
+    """问题 and 回复 are also things that people say, so a single name needs more to count."""
+    places = find_columns(row.cells)
+    under_title = all(len(list(filter(None, other.cells))) < max(len(row.cells), 2) for other in above)
+    if len(places) != 1:
+        return len(places) > 1 and (under_title or len(above) < 4)
+    name = row.cells[next(iter(places.values()))[0]]
+    if len(row.cells) == 1:
+        return not above or (under_title and document.suffix != ".txt" and bool(_NEVER_SAID.fullmatch(name)))
+    return under_title and len(name) > 1
 
 
 def _within(row: Row, width: int) -> Row:
     if len(row.cells) <= width or row.fault:
         return row
     return row._replace(fault="the row has more cells than the header; quote text that holds the separator")
-
-
-def _sheets(document: Document) -> Iterator[Iterator[Row]]:
-    content = io.BytesIO(document.read_bytes())
-    try:
-        document.check_unpacked(sum(part.file_size for part in zipfile.ZipFile(content).infolist()))
-        book = openpyxl.load_workbook(content, read_only=True, data_only=True)
-    except FileError:
-        raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise document.error("is cut off, locked with a password or not an xlsx workbook.") from error
-    return (_sheet_rows(document, sheet) for sheet in book.worksheets if sheet.sheet_state == "visible")
-
-
-def _sheet_rows(document: Document, sheet: Any) -> Iterator[Row]:
-    sheet.reset_dimensions()  # many programs write wrong ones
-    try:
-        for line, cells in enumerate(islice(sheet.iter_rows(), _MAX_SHEET_ROWS), 1):
-            yield from _row(line, map(_shown, cells[:_MAX_COLUMNS]))
-    except Exception as error:
-        raise document.error(f"its sheet {sheet.title} is damaged.") from error
-
-
-def _shown(cell: Any) -> str:
-    """As a spreadsheet shows it."""
-    match cell.value:
-        case None:
-            return ""
-        case bool(truth):
-            return str(truth).upper()
-        case int(number) | float(number):
-            padding = len(cell.number_format) if set(cell.number_format) == {"0"} else 0
-            return f"{number:.15g}".zfill(padding)
-        case str(text):
-            return text.replace("_x000D_", "")  # how Excel writes the CR of a line break
-        case moment:
-            return str(moment).removesuffix(" 00:00:00")

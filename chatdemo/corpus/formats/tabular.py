@@ -1,25 +1,29 @@
 """Dialogues that stand in rows."""
 
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 
 from chatdemo.corpus.formats.document import Document
 from chatdemo.corpus.formats.samples import Dropped, Found, Sample, emotion_id
-from chatdemo.corpus.formats.tables import Table, read_tables
+from chatdemo.corpus.formats.tables import SAMPLE, Row, Table, read_rows, read_tables
+
+_ROLES = ("user", "assistant", "system", "human", "gpt", "bot")
 
 
-def pairs(document: Document, workbook: bool | None = None) -> Found:
-    """A message and its reply in each row, and perhaps their emotions."""
-    for table in read_tables(document, workbook):
-        if table.columns and (missing := {"message", "reply"} - set(table.columns)):
+def pairs(document: Document, kind: str) -> Found:
+    """A message and its reply in each row, and perhaps their emotions, or a label of 0 for a wrong reply."""
+    for table in read_tables(document, kind):
+        if table.columns and (
+            missing := [name for name in ("message", "reply") if name not in table.columns]
+        ):
             raise document.error(
-                f"the header has no {missing.pop()} column. Name two columns message and reply."
+                f"the header has no {missing[0]} column. Name two columns message and reply."
             )
         yield from (Dropped(row.line, "a title above the header", by_rule=True) for row in table.title)
         yield from _pairs(document, table if table.columns else _two_columns(document, table))
 
 
 def _two_columns(document: Document, table: Table) -> Table:
-    top = list(islice(table.rows, 200))
+    top = list(islice(table.rows, SAMPLE))
     wide = [row for row in top if len(row.cells) > 2]
     if 10 * len(wide) > len(top):
         raise document.error(
@@ -27,25 +31,39 @@ def _two_columns(document: Document, table: Table) -> Table:
             "or give --format turns if every cell is a turn.",
             wide[0].line,
         )
+    if _names_or_numbers(top):
+        raise document.error(
+            "its first column holds numbers or speakers, not messages. Name two columns message and reply.",
+            top[0].line,
+        )
     fault = "the row has more than two cells; quote text that holds the separator"
     rows = (row._replace(fault=fault) if len(row.cells) > 2 else row for row in chain(top, table.rows))
     return Table({"message": 0, "reply": 1}, rows)
 
 
+def _names_or_numbers(rows: list[Row]) -> bool:
+    firsts = [row.cells[0].lower() for row in rows[1:]]
+    taking_turns = len(list(groupby(firsts))) > 3 * len(set(firsts)) > 0 and len(set(firsts)) <= 4
+    return taking_turns or (len(firsts) > 1 and all(cell.isdigit() or cell in _ROLES for cell in firsts))
+
+
 def _pairs(document: Document, table: Table) -> Found:
-    for row in table.rows:
+    top = list(islice(table.rows, SAMPLE))
+    ranked = {table.cell(row, "label") for row in top if not row.fault} == {"0", "1"}
+    for row in chain(top, table.rows):
         turns = table.cell(row, "message"), table.cell(row, "reply")
         if row.fault or not all(turns):
             yield Dropped(row.line, row.fault or f"the {'reply' if turns[0] else 'message'} is empty")
         else:
             labels = table.cell(row, "message_emotion"), table.cell(row, "reply_emotion")
-            yield Sample(row.line, turns, tuple(emotion_id(document, row.line, label) for label in labels))
+            emotions = tuple(emotion_id(document, row.line, label) for label in labels)
+            yield Sample(row.line, turns, emotions, table.cell(row, "label") != "0" if ranked else None)
 
 
 def turns(document: Document) -> Found:
     """A dialogue in each row, a turn in each cell."""
-    for table in read_tables(document):
-        for row in table.rows:
+    for rows in read_rows(document).values():
+        for row in rows:
             yield (
                 Dropped(row.line, row.fault)
                 if row.fault

@@ -21,9 +21,8 @@ def own_run(
         check_format(format)
     contents = [_digest(side) for path in files for side in parallel_files(path) or [path]]
     digest = sha256(json_bytes([contents, format, base and base.id, preset.name]))
-    return for_own_corpus(preset, base.architecture if base else None, epochs), Own(
-        tuple(files), format, init, digest
-    )
+    own = Own(tuple(files), format, init, digest, f"{preset.name} {'fine-tuning' if init else 'own-corpus'}")
+    return for_own_corpus(preset, base.architecture if base else None, epochs), own
 
 
 def _digest(path: Path) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import gradio as gr
 
 from chatdemo.ui.controls import Controls
-from chatdemo.ui.frame import Frame, Updates, Visit
+from chatdemo.ui.frame import Frame, Updates, Visit, name_in_view
 from chatdemo.ui.why.aicrs import AicrsPanel
 from chatdemo.ui.why.ecgan import EcganPanel
 from chatdemo.ui.why.overview import Overview
@@ -31,14 +31,11 @@ def add_panels(frame: Frame, controls: Controls, changes: Sequence[Any]) -> None
                     controls.add_pool_size()
                 panels[name] = panel(frame)
 
-    def draw(visit: Visit) -> Updates:
+    def draw(visit: Visit, name: str) -> Updates:
         with frame.demo.exclusive:
-            return panels[visit.visitor.panel].draw(visit)
+            return panels[name].draw(visit)
 
-    def select(name: str, visit: Visit) -> Updates:
-        visit.visitor.panel = name
-        return draw(visit)
-
-    frame.on(changes, draw, [], [part for panel in panels.values() for part in panel.outputs])
-    for name, tab in tabs.items():
-        frame.on([tab.select], partial(select, name), [], panels[name].outputs)
+    in_view, switches = name_in_view(tabs)
+    frame.on(changes, draw, [in_view], [part for panel in panels.values() for part in panel.outputs])
+    for name, switch in zip(panels, switches, strict=True):
+        frame.on([switch], partial(draw, name=name), [], panels[name].outputs)

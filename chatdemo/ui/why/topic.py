@@ -94,8 +94,11 @@ class TopicPanel:
 
     def _borrow(self, visit: Visit, lender: str) -> Updates:
         visit.visitor.lender = (lender or "").strip()
+        latest = visit.visitor.conversation.latest("topic")
+        if not latest or not isinstance(reply := latest[1].reply, TopicReply):
+            return self._blank(visit.say)
         with self._demo.exclusive:
-            return {self._steered: self.draw(visit)[self._steered]}
+            return {self._steered: self._steering(visit, latest[0], latest[1].settings, reply)}
 
     def _steering(self, visit: Visit, message: str, settings: Settings, reply: TopicReply) -> Markup:
         say, bot, lender = visit.say, self._demo.topic, visit.visitor.lender
