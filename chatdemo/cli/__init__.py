@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs only when it runs."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 
@@ -14,6 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     using.add_commands(commands)
     building.add_commands(commands)
     args = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows may not take Chinese otherwise
     try:
         args.run(args)
     except (ChatdemoError, OSError) as error:

@@ -67,7 +67,9 @@ def _chat(args: Namespace) -> None:
                 print(turn.topic.text, end="\n\n")
             else:
                 print(
-                    f"topic  {turn.topic.text}\naicrs  {turn.aicrs.text}\necgan  {turn.ecgan.text}\n",
+                    *(f"{model}  {reply.text}" for model, reply in vars(turn).items()),
+                    "",
+                    sep="\n",
                     flush=True,
                 )
                 history += [message, turn.aicrs.text]
