@@ -57,6 +57,7 @@ def main() -> None:
             "ours": on_threads(1, partial(reply, packed.topic)),
             "unpacked": on_threads(1, partial(reply, plain.topic)),
             **{f"peer {n}": on_threads(n, peer) for n in (1, 2)},
+            "default": on_threads(1, lambda ids: demo.topic.reply(texts[tuple(ids)], _WIDTH)),
             "turn": on_threads(1, lambda ids: demo.compare(texts[tuple(ids)])),
         }
         times = milliseconds(rivals, list(map(list, texts)) * 2)
@@ -66,6 +67,7 @@ def main() -> None:
             f"ours {times['ours']:.1f} ms ({best / times['ours']:.1f}x), "
             f"ours without FBGEMM {times['unpacked']:.1f} ms ({best / times['unpacked']:.1f}x)"
         )
+    print(f"Shipped model, beam {_WIDTH}, default decoding, text to text: {times['default']:.1f} ms")
     print(
         f"A whole turn: {times['turn']:.1f} ms, {times['turn'] / best:.2f} of the peer's reply at width 512"
     )

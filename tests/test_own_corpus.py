@@ -115,6 +115,7 @@ def test_training_from_scratch_keeps_the_corpuss_labels(tmp_path, train_on, monk
     path.write_text(json.dumps([[[a, 3], [b, 4]] for a, b in opening_hours()]))
     trained = train_on(path)
     assert trained.ecgan.transitions[3, 4] == trained.ecgan.transitions.sum() == 85
+    assert all(token in trained.checkpoint.vocabulary for token in ("图书馆", "饸", "累"))
     assert all(reply.text for reply in vars(trained.compare("食堂几点开门")).values())
 
 

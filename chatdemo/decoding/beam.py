@@ -46,10 +46,10 @@ def beam_search(step: Step, state: Tensor, start: int, width: int, constrain: Co
         attention.append(weights[::variants])
         raw = output.cpu().numpy().reshape(len(tokens), variants, -1)
         scores = constrain(tokens[:, 1:], raw)
-        scores = np.add(scores, totals[:, None], out=scores).ravel()
+        scores += totals[:, None]
         best = _best(scores, width - len(ended))
         parents, chosen = np.divmod(best, raw.shape[-1])
-        totals, log_probs = scores[best], log_probs[parents] + raw[parents, :, chosen]
+        totals, log_probs = scores[parents, chosen], log_probs[parents] + raw[parents, :, chosen]
 
         alive = chosen != EOS
         ended += [
@@ -72,7 +72,9 @@ def beam_search(step: Step, state: Tensor, start: int, width: int, constrain: Co
 
 
 def _best(scores: Scores, count: int) -> Tokens:
-    """The places of the `count` highest finite scores, highest first."""
-    cut = max(0, len(scores) - count)
-    places = np.flatnonzero(scores >= max(np.partition(scores, cut)[cut], np.finfo(np.float32).min))
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+    """The flat places of the `count` highest finite scores (B, V), highest first."""
+    # Whatever is among the best of all is at least as high as the first beam's own best few.
+    cut, flat = max(0, scores.shape[1] - count), scores.ravel()
+    floor = np.partition(scores[0], cut)[cut] if cut else -np.inf
+    places = np.flatnonzero(flat >= max(floor, np.finfo(np.float32).min))
+    return places[np.argsort(-flat[places], kind="stable")[:count]]

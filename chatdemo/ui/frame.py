@@ -35,7 +35,7 @@ class Frame:
             show_label=False,
             container=False,
             scale=0,
-            min_width=170,
+            min_width=180,
             elem_id="language",
             render=False,
         )

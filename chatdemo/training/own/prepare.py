@@ -7,7 +7,7 @@ from chatdemo.corpus.own import OwnCorpus, Trial, check_size
 from chatdemo.corpus.pool_file import MAX_PAIRS, PoolWriter
 from chatdemo.files import write_atomically
 from chatdemo.models.seq2seq import MAX_REPLY
-from chatdemo.text.vocabulary import build_vocabulary
+from chatdemo.text.vocabulary import Vocabulary, build_vocabulary
 from chatdemo.training.own.base import grown_vocabulary
 from chatdemo.training.run import POOL_FILE, Figures, Run
 from chatdemo.training.words import Segmented
@@ -42,11 +42,15 @@ def corpus(run: Run) -> Figures:
     if run.own.init:
         vocabulary = grown_vocabulary(run.own.init, texts.counts())
     else:
-        # The discriminators learn from the everyday set, so the vocabulary has to spell it.
-        for row in load_everyday(run.everyday_dir).rows["train"]:
-            texts.add("everyday-train", row.messages + row.replies)
         settings = run.preset.corpus
         vocabulary = build_vocabulary(texts.counts(), settings.vocabulary_size, settings.min_count)
+        # The discriminators learn from the everyday set, so its characters come on top.
+        for row in load_everyday(run.everyday_dir).rows["train"]:
+            texts.add("everyday-train", row.messages + row.replies)
+        spellers = build_vocabulary(texts.counts(), settings.vocabulary_size, settings.min_count).tokens
+        vocabulary = Vocabulary(
+            vocabulary.tokens + [t for t in spellers if len(t) == 1 and t not in vocabulary]
+        )
     texts.save(run.folder, vocabulary)
     data = run.groups("corpus", "dialogues-train")
     short = int((data.lengths[data.replies()] <= MAX_REPLY).sum())
