@@ -8,7 +8,7 @@ import torch
 from chatdemo.errors import InputError
 
 SERVING_HEAP = 16 << 20
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -36,8 +36,11 @@ def mixed_precision(device: torch.device) -> str:
     return "no"
 
 
-def keep_freed_memory(size: int) -> None:
-    """By default glibc returns every large tensor to the kernel, and faults it in again a step later."""
+def keep_freed_memory(size: int, arenas: int = 0) -> None:
+    """By default glibc returns every large tensor to the kernel, and faults it in again a step later.
+
+    `arenas` limits the heaps that keep it, of which every new thread would otherwise start another.
+    """
     if platform.libc_ver()[0] == "glibc":
-        for option in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
-            ctypes.CDLL("libc.so.6").mallopt(option, size)
+        for option, value in {_M_TRIM_THRESHOLD: size, _M_MMAP_THRESHOLD: size, _M_ARENA_MAX: arenas}.items():
+            ctypes.CDLL("libc.so.6").mallopt(option, value)

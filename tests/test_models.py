@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from chatdemo.models.aicrs import join_turns
-from chatdemo.models.layers import pad
+from chatdemo.models.layers import Dropout, pad
 from chatdemo.models.seq2seq import Seq2Seq
 from chatdemo.text.vocabulary import BOS, EOS, SEP
 from chatdemo.training.presets import PAPER, TINY
@@ -65,3 +65,11 @@ def test_one_context_serves_many_replies():
 def test_joined_turns_keep_the_newest():
     assert join_turns([[10, 11], [12], [13, 14]], 99) == [10, 11, SEP, 12, SEP, 13, 14]
     assert join_turns([[10, 11], [12], [13, 14]], 4) == [12, SEP, 13, 14]
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5])
+def test_dropout_drops_its_share_and_keeps_the_mean(share):
+    output = Dropout(share)(torch.ones(333, 301))
+    assert (output == 0).float().mean() == pytest.approx(share, abs=0.01)
+    assert output.mean() == pytest.approx(1, abs=0.02)
+    assert Dropout(share).eval()(torch.ones(9)).tolist() == [1] * 9

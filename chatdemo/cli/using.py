@@ -1,5 +1,6 @@
 """Commands that use the models: serve, chat, compare and votes."""
 
+import gc
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -38,6 +39,7 @@ def add_commands(commands: Commands) -> None:
 
 
 def _serve(args: Namespace) -> None:
+    gc.disable()  # starting makes millions of objects and no garbage; `serve` switches it on again
     demo = load_models(args)
     from chatdemo.ui.server import serve
 

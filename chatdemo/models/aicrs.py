@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from chatdemo.models.layers import Ids, masked_softmax, max_pool, mean_pool, run_gru
+from chatdemo.models.layers import Dropout, Ids, masked_softmax, max_pool, mean_pool, run_gru
 from chatdemo.text.vocabulary import PAD, SEP, UNK
 
 COSINE_SCALE = 12.0
@@ -70,7 +70,7 @@ class Aicrs(nn.Module):
         self.gate = nn.Linear(2 * matching, matching)
         self.composer = nn.GRU(matching, matching // 2, bidirectional=True)
         self.output = nn.Sequential(nn.Linear(4 * matching, matching), nn.Tanh(), nn.Linear(matching, 2))
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
 
     def encode(self, tokens: Tensor, is_context: bool) -> Side:
         mask = tokens != PAD

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from chatdemo.emotions import EMOTIONS
-from chatdemo.models.layers import masked_softmax, max_pool, run_gru
+from chatdemo.models.layers import Dropout, masked_softmax, max_pool, run_gru
 from chatdemo.text.vocabulary import PAD
 
 MAX_TOKENS = 64  # of a longer text, the end is read
@@ -28,7 +28,7 @@ class WordConvolution(nn.Module):
         super().__init__()
         self.size = config.filters * len(config.widths)
         self.embedding = nn.Embedding(vocabulary_size, config.embedding)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.convolutions = nn.ModuleList(
             nn.Conv1d(config.embedding, config.filters, width, padding=width // 2) for width in config.widths
         )
@@ -48,7 +48,7 @@ class EmotionClassifier(nn.Module):
         self.attention = nn.Sequential(
             nn.Linear(2 * config.hidden, config.hidden), nn.Tanh(), nn.Linear(config.hidden, 1, bias=False)
         )
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.output = nn.Linear(2 * config.hidden + self.cnn.size, len(EMOTIONS))
 
     def forward(self, tokens: Tensor) -> Tensor:

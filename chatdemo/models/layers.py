@@ -12,6 +12,17 @@ from chatdemo.text.vocabulary import PAD
 Ids = Sequence[int]
 
 
+class Dropout(nn.Dropout):
+    """On a CPU, PyTorch's spends a random number on every element. Sixteen bits of one are enough."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not (self.training and self.p and input.is_cpu):
+            return super().forward(input)
+        words = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        kept = words.view(torch.int16)[: input.numel()].view(input.shape) >= int((self.p - 0.5) * 2**16)
+        return input * kept.to(input.dtype) / (1 - self.p)
+
+
 def pad(sequences: Sequence[Ids], device: torch.device) -> Tensor:
     batch = np.full((len(sequences), max(map(len, sequences))), PAD, dtype=np.int64)
     for row, sequence in zip(batch, sequences, strict=True):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from chatdemo.models.layers import masked_softmax, pack, unpack
+from chatdemo.models.layers import Dropout, masked_softmax, pack, unpack
 from chatdemo.text.vocabulary import PAD
 
 MAX_MESSAGE, MAX_REPLY = 30, 25  # in tokens; of a longer message, the end is read
@@ -48,7 +48,7 @@ class Encoder(nn.Module):
         super().__init__()
         self.embedding = nn.Embedding(vocabulary_size, config.embedding)
         nn.init.normal_(self.embedding.weight, std=0.3)
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.lstm = nn.LSTM(config.embedding, config.hidden // 2, config.layers, bidirectional=True)
 
     def forward(self, source: Tensor) -> Encoded:
@@ -96,7 +96,7 @@ class Seq2Seq(nn.Module):
         self.condition_weight = nn.Parameter(torch.zeros(4 * hidden, condition_size))
         self.readout = nn.Linear(2 * hidden + embedding, embedding)
         self.output_bias = nn.Parameter(torch.zeros(vocabulary_size))
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.output: nn.Linear | None = None
 
     def untie_output(self) -> None:

@@ -53,10 +53,11 @@ def _busy(_request: object, _error: Exception) -> JSONResponse:
 def serve(demo: Demo, **options: Any) -> None:
     """Give this process over to the page."""
     torch.set_num_threads(1)  # the cores go to different models and visitors, whose thread pools would fight
-    keep_freed_memory(SERVING_HEAP)
+    keep_freed_memory(SERVING_HEAP, arenas=2)
     state_holder.SessionState = _LeanSession  # type: ignore[misc]
     blocks = launch(demo, **options)
     gc.freeze()  # so that no collection walks the libraries and the pools again
+    gc.enable()
     blocks.block_thread()
 
 
