@@ -68,6 +68,13 @@ def test_the_report_says_what_was_read_and_dropped(tmp_path, capsys):
     assert "as csv" in report and "订单2  ->  好" in report and "Too small to train on" in report
 
 
+def test_two_parallel_files_are_read_once(tmp_path, capsys):
+    for suffix, text in (("post", "早"), ("response", "早啊")):
+        (tmp_path / f"a.{suffix}").write_text(text, encoding="utf-8")
+    main(["corpus", *map(str, tmp_path.iterdir())])
+    assert "as parallel\nDialogues: 1\nPairs: 1 to" in capsys.readouterr().out
+
+
 def test_a_pool_needs_no_training_and_becomes_the_default(hours, tmp_path, monkeypatch):
     main(["pool", str(hours), "--out", str(tmp_path / "campus.pool")])
     demo = chatdemo.load(device="cpu", pools=[tmp_path / "campus.pool"])

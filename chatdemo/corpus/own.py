@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import accumulate, groupby, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 import regex
 
 from chatdemo.corpus.cleaning import Cleaner, PairKey, cut, pair_key
-from chatdemo.corpus.formats import infer_format, read_samples
+from chatdemo.corpus.formats import FORMATS, check_format, infer_format, read_samples
 from chatdemo.corpus.formats.document import Document
 from chatdemo.corpus.formats.plain import parallel_files
 from chatdemo.corpus.formats.samples import Dropped, Found, Sample
@@ -60,7 +60,7 @@ def check_size(pairs: int, tuning: bool, kind: str = "usable pairs") -> None:
 
 
 def corpus_files(paths: Iterable[Path]) -> list[Path]:
-    """Each file once. Either of two parallel files stands for both."""
+    """Each file or named source once."""
     files = {}
     for path in paths:
         if not path.is_file() and str(path) not in NAMED_SOURCES:
@@ -96,18 +96,32 @@ class OwnCorpus:
                 else:
                     yield from self._rank(name, list(group))
 
-    def _files(self) -> Iterator[tuple[str, Found]]:
-        for path in self._paths:
-            if not path.is_file():
-                self.files[str(path)] = "jsonl"
-                yield str(path), read_lccc(str(path), self._data_dir)
-                continue
+    def exceeds(self, limit: int) -> bool:
+        """Whether the files hold more pairs than that. It cleans nothing, and so is quick."""
+        if not all(path.is_file() for path in self._paths):
+            return True  # the full LCCC
+        found = (item for _, document, format in self._documents() for item in FORMATS[format](document))
+        sizes = (len(item.turns) - 1 for item in found if isinstance(item, Sample) and item.fits is not False)
+        return any(total > limit for total in accumulate(sizes))
+
+    def _documents(self) -> Iterator[tuple[str, Document, str]]:
+        """With their names and formats. Two parallel files are one document."""
+        names = set()
+        for path in filter(Path.is_file, self._paths):
             document = Document(path)
-            format = self._format or infer_format(document)
+            check_format(format := self._format or infer_format(document))
             sides = parallel_files(path) if format == "parallel" else None
-            if (name := " and ".join(map(str, sides or [path]))) not in self.files:
-                self.files[name] = format
-                yield name, read_samples(document, format)
+            if (name := " and ".join(map(str, sides or [path]))) not in names:
+                names.add(name)
+                yield name, document, format
+
+    def _files(self) -> Iterator[tuple[str, Found]]:
+        for name, document, format in self._documents():
+            self.files[name] = format
+            yield name, read_samples(document, format)
+        for name in (str(path) for path in self._paths if not path.is_file()):
+            self.files[name] = "jsonl"
+            yield name, read_lccc(name, self._data_dir)
 
     def _note(self, name: str, item: Sample | Dropped) -> Iterator[Sample]:
         if isinstance(item, Dropped):

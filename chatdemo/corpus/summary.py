@@ -59,12 +59,12 @@ def build_pool(corpus: OwnCorpus, path: Path) -> int:
     if path.suffix != SUFFIX:
         raise InputError(f"{path} must end in {SUFFIX}.")
     check_pool_name(path)
+    if corpus.exceeds(MAX_PAIRS):
+        raise InputError(f"The corpus has more than {MAX_PAIRS:,} pairs, which is the limit for a pool.")
     pool = PoolWriter()
     for item in corpus.read():
         for message, reply in item.pairs() if isinstance(item, Kept) else ():
             pool.add(message, reply)
-        if len(pool) > MAX_PAIRS:
-            raise InputError(f"The corpus has more than {MAX_PAIRS:,} pairs, which is the limit for a pool.")
     if not len(pool):
         raise InputError("\n".join(["The corpus has no usable pair.", *account(corpus)]))
     write_atomically(path, pool.content())

@@ -39,21 +39,24 @@ def classifier_table(classifiers: Classifiers, train: Sequence[Labelled], test: 
 
 def control_table(demo: Demo, classifiers: Classifiers, messages: Sequence[str]) -> Table:
     """How often each classifier hears the emotion that was asked for."""
-    groups = {
-        name: [(demo.ecgan.reply(message, name).text, emotion) for message in tqdm(messages, name)]
-        for emotion, name in enumerate(EMOTIONS)
+    rows = {
+        name: [demo.ecgan.reply(message, name).text for message in tqdm(messages, name)]
+        for name in EMOTIONS
         if name != "other"
     }
-    groups["all five"] = [item for group in groups.values() for item in group]
+    hits = {
+        source: {
+            name: [label == EMOTIONS.index(name) for label in classify(texts)] for name, texts in rows.items()
+        }
+        for source, classify in classifiers.items()
+    }
     table: Table = {}
-    for name, group in groups.items():
-        texts, wanted = zip(*group, strict=True)
-        table[name] = {
+    for title, names in {**{name: [name] for name in rows}, "all five": list(rows)}.items():
+        texts = [text for name in names for text in rows[name]]
+        table[title] = {
             **{
-                f"emotion by the {source}": estimate(
-                    [a == b for a, b in zip(classify(texts), wanted, strict=True)]
-                )
-                for source, classify in classifiers.items()
+                f"emotion by the {source}": estimate([hit for name in names for hit in heard[name]])
+                for source, heard in hits.items()
             },
             "distinct replies": estimate(texts, distinct_share),
             "generic": estimate([is_generic(text, segment(text)) for text in texts]),
