@@ -225,6 +225,18 @@ def test_auto_meets_bad_news_with_sympathy(demo, message):
     assert demo.ecgan.reply(message).emotion == "sadness"
 
 
+@pytest.mark.parametrize(
+    "message", ["哈哈，我又被甩了", "太棒了，电脑在交稿前死机了", "笑死，卡里只剩四块钱"]
+)
+def test_auto_does_not_join_in_a_bitter_laugh(demo, message):
+    assert demo.ecgan.reply(message).emotion == "other"
+
+
+@pytest.mark.parametrize("message", ["哈哈哈", "失业半年，今天找到好工作了"])
+def test_auto_is_glad_at_a_happy_ending(demo, message):
+    assert demo.ecgan.reply(message).emotion == "happiness"
+
+
 def test_the_index_weighs_as_scikit_learn_does():
     texts = ["今天好累好累", "累", "Hello，今天！", "😀", "吃了吗"]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from chatdemo.bots.emotion import answering_emotion, emotion_log_probs, heard_emotion
+from chatdemo.bots.emotion import answering_emotion, message_emotion
 from chatdemo.bots.generation import PLAIN_DECODING, Candidate, Decoding, Writer
 from chatdemo.bots.messages import CARE_NOTICE, Reply, read_message
 from chatdemo.bots.settings import AUTO, check_emotion
@@ -61,7 +61,7 @@ class EcganBot:
         if mentions_self_harm(text):
             return EcganReply(CARE_NOTICE, notice=True)
         ids = self._vocabulary.ids(tokenise(text, self._vocabulary))
-        felt = heard_emotion(emotion_log_probs(self._networks.classifier, [ids])[0].exp().tolist())
+        felt = message_emotion(self._networks.classifier, self._vocabulary, text)
         wanted = answering_emotion(self.transitions, felt) if emotion == AUTO else EMOTIONS.index(emotion)
 
         generator, read = self._networks.generator, ids[-MAX_MESSAGE:]

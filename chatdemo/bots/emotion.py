@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+import regex
 import torch
 from numpy.typing import NDArray
 
 from chatdemo.emotions import ANGER, DISGUST, HAPPINESS, LIKE, OTHER, UNPLEASANT
 from chatdemo.models.classifiers import MAX_TOKENS, EmotionClassifier
 from chatdemo.models.layers import device_of, pad
+from chatdemo.text.tokens import tokenise
+from chatdemo.text.vocabulary import Vocabulary
 
 SURE = 0.6
+_CLAUSE_BREAK = regex.compile(r"[，。！？；… ]|[哈呵嘿嘻]{2,}")
 
 
 @torch.inference_mode()
@@ -19,7 +23,19 @@ def emotion_log_probs(classifier: EmotionClassifier, texts: Sequence[list[int]])
     return classifier(pad([ids[-MAX_TOKENS:] for ids in texts], device_of(classifier))).log_softmax(-1).cpu()
 
 
-def heard_emotion(probabilities: Sequence[float]) -> int:
+def message_emotion(classifier: EmotionClassifier, vocabulary: Vocabulary, text: str) -> int:
+    """A message that sounds pleasant but ends badly (哈哈，我又被甩了) is bitter, and counts as neutral."""
+
+    def hear(part: str) -> int:
+        ids = vocabulary.ids(tokenise(part, vocabulary))
+        return _heard(emotion_log_probs(classifier, [ids])[0].exp().tolist())
+
+    felt, clauses = hear(text), list(filter(None, _CLAUSE_BREAK.split(text)))
+    bitter = felt in (LIKE, HAPPINESS) and clauses and hear(clauses[-1]) in UNPLEASANT
+    return OTHER if bitter else felt
+
+
+def _heard(probabilities: Sequence[float]) -> int:
     """Neutral unless the classifier is sure. Bad news is bad whichever unpleasant emotion it shows."""
     for group in (UNPLEASANT, (LIKE,), (HAPPINESS,)):
         if sum(probabilities[emotion] for emotion in group) >= SURE:
