@@ -8,6 +8,7 @@ from browsing import bubbles, download, open_tab, send, ticks, upload, visit
 from playwright.sync_api import expect
 
 from chatdemo.bots.demo import MODELS
+from chatdemo.ui.conversation import Conversation
 from chatdemo.ui.transcript import WAITING
 from chatdemo.ui.wording import Say
 
@@ -85,6 +86,17 @@ def test_empty_long_and_worrying_messages(page):
     expect(page.locator("#message-hint")).to_have_text("")
     send(page, "我不想活了")
     expect(bubbles(page, "ecgan").last).to_contain_text("不是模型的回复")
+
+
+def test_what_is_typed_while_a_message_is_on_its_way_stays(page, monkeypatch):
+    release, add, box = threading.Event(), Conversation.add, page.locator("#message textarea")
+    monkeypatch.setattr(Conversation, "add", lambda *arguments: release.wait(60) and add(*arguments))
+    with page.expect_request("**/queue/join*"):
+        send(page, "你好")
+    box.press_sequentially("吃了吗")
+    release.set()
+    expect(bubbles(page, "topic", "user")).to_have_text(["你好"])
+    expect(box).to_have_value("吃了吗")
 
 
 def test_a_slow_or_failing_model_holds_up_no_other(page, demo, monkeypatch):
@@ -177,10 +189,10 @@ def test_own_candidates_and_settings_are_private(page, browser, url, demo, tmp_p
     expect(bubbles(page, "aicrs")).to_have_text([say("chat.no_pool")])
     page.locator("#own-pool textarea").fill("<i>早點休息</i> ${1+1} {{x}}\n\n你妈的")
     page.get_by_role("button", name="使用这些候选").click()
-    expect(bubbles(page, "aicrs")).to_have_text(["<i>早點休息</i> ${1+1} {{x}}"])
+    expect(bubbles(page, "aicrs")).to_have_text(["<i>早点休息</i> ${1+1} {{x}}"])
     expect(page.locator("#own-status")).to_contain_text("略去 1 条")
     open_tab(page, "aicrs")
-    expect(page.locator("#candidates button")).to_have_text(["<i>早點休息</i> ${1+1} {{x}}"])
+    expect(page.locator("#candidates button")).to_have_text(["<i>早点休息</i> ${1+1} {{x}}"])
 
     with visit(browser, url) as other:
         answered(other, "今天好累")

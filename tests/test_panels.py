@@ -56,6 +56,8 @@ def test_the_aicrs_panel(page, demo):
     expect(column(page, "candidates", 2)).to_have_count(30)
     page.locator("#pool-size input[type=number]").fill("500")
     expect(column(page, "candidates", 2)).to_have_count(100)
+    page.locator("#pool-size input[type=number]").fill("")
+    expect(column(page, "candidates", 2)).to_have_count(1)
     page.locator("#pool-size input[type=number]").fill("5")
     reply = demo.aicrs.reply("周末想去爬山", pool_size=5)
     texts = [candidate.text for candidate in reply.candidates]

@@ -9,7 +9,7 @@ from chatdemo.bots.index import TextIndex
 from chatdemo.bots.messages import MAX_CHARACTERS
 from chatdemo.corpus.pool_file import PoolEntry
 from chatdemo.errors import InputError
-from chatdemo.text.normalise import normalise
+from chatdemo.text.normalise import normalise, tidy
 from chatdemo.text.safety import find_obscenity
 
 MAX_OWN_CANDIDATES = 20_000
@@ -79,7 +79,7 @@ def _own_entries(candidates: Iterable[str | Sequence[str]]) -> Iterable[PoolEntr
         match ("", candidate) if isinstance(candidate, str) else candidate:
             case (str(message), str(reply)) if max(len(message), len(reply)) <= MAX_CHARACTERS:
                 if (text := normalise(reply)) and not find_obscenity(text):
-                    yield PoolEntry([key] if (key := normalise(message)) else [], [reply.strip()])
+                    yield PoolEntry([key] if (key := normalise(message)) else [], [tidy(reply)])
             case _:
                 raise InputError(
                     f"Candidate {number} must be a reply, or a message and a reply, "

@@ -12,6 +12,7 @@ from chatdemo.ui import markup
 from chatdemo.ui.frame import Frame, Updates, Visit
 
 EXAMPLES = ("你好", "今天好累", "我升职了！", "晚饭吃什么好", "我和朋友吵架了", "周末想去爬山", "你喜欢猫吗")
+_WITHOUT_TAKEN = "(text, taken) => text.startsWith(taken) ? text.slice(taken.length) : text"
 
 
 class Composer:
@@ -32,6 +33,7 @@ class Composer:
                 elem_id=name,
             )
             self._send = frame.button("chat.send", variant="primary", size="lg", min_width=90)
+        self._taken = gr.Textbox(visible=False)
         self.hint = markup.view(f"{name}-hint")
         with gr.Row(elem_classes=["buttons", "examples"]):
             self._examples = [gr.Button(text, size="sm", scale=0, min_width=0) for text in EXAMPLES]
@@ -45,16 +47,19 @@ class Composer:
             except InputError:
                 size = len((message or "").strip())
                 key = "chat.too_long" if size > MAX_CHARACTERS else "chat.empty"
-                # The text stays in the box.
-                return {self.hint: markup.problem(visit.say(key, size=size, limit=MAX_CHARACTERS))}
-            return {self.box: "", **example(visit, message.strip())}
+                problem = markup.problem(visit.say(key, size=size, limit=MAX_CHARACTERS))
+                return {self.hint: problem, self._taken: ""}
+            return {self._taken: message, **example(visit, message.strip())}
 
         def example(visit: Visit, message: str) -> Updates:
             return {self.hint: "", **take(visit, message)}
 
-        on, shown = self._frame.on, [self.box, self.hint, *outputs]
+        on, shown = self._frame.on, [self._taken, self.hint, *outputs]
+        sent = on([self.box.submit, self._send.click], typed, [self.box], shown, trigger_mode="once")
+        # The browser takes the message out of the box, and leaves whatever has been typed since.
+        sent.success(None, [self.box, self._taken], self.box, js=_WITHOUT_TAKEN)
         return [
-            on([self.box.submit, self._send.click], typed, [self.box], shown, trigger_mode="once"),
+            sent,
             *(
                 on([button.click], partial(example, message=text), [], shown, trigger_mode="once")
                 for button, text in zip(self._examples, EXAMPLES, strict=True)

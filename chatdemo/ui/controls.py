@@ -71,12 +71,9 @@ class Controls:
         self.pool_size = self._slider("controls.pool_size", MAX_POOL_SIZE, POOL_SIZE, "pool-size")
 
     def _slider(self, label: str, limit: int, default: int, name: str) -> gr.Slider:
-        slider = self._frame.add(
+        return self._frame.add(
             gr.Slider, {"label": label}, minimum=1, maximum=limit, value=default, step=1, elem_id=name
         )
-        # Its number box sends whatever is being typed, even nothing.
-        slider.preprocess = lambda payload: min(max(round(payload or 1), 1), limit)  # type: ignore[method-assign]
-        return slider
 
     @property
     def inputs(self) -> list[Any]:

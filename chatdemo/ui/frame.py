@@ -1,6 +1,7 @@
 """What every part of the page shares: the models, the visitors, the language, and wiring an event."""
 
 import inspect
+import json
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -86,11 +87,12 @@ class Frame:
         ) -> Iterator[Updates]:
             yield from answer(request, event, language, *values)
 
-        defaults = {"trigger_mode": "always_last", "concurrency_limit": 8}
+        inputs = [self.language, *inputs]
+        defaults = {"trigger_mode": "always_last", "concurrency_limit": 8, "js": _within_range(inputs)}
         listen = triggers[0] if len(triggers) == 1 else partial(gr.on, triggers)  # gr.on takes no `then`
         return listen(
             stream if inspect.isgeneratorfunction(handler) else answer,
-            [self.language, *inputs],
+            inputs,
             list(outputs),
             show_progress="hidden",
             api_visibility="private",
@@ -107,6 +109,12 @@ def name_in_view(tabs: Mapping[str, gr.Tab]) -> tuple[gr.Textbox, list[Any]]:
     """A hidden box in which the browser keeps the open tab's name, and the events that follow a switch."""
     name = gr.Textbox(next(iter(tabs)), visible=False)
     return name, [tab.select(None, None, name, js=f"() => '{key}'").then for key, tab in tabs.items()]
+
+
+def _within_range(inputs: Sequence[Any]) -> str | None:
+    """A slider's number box sends whatever is being typed, even nothing, and Gradio would refuse that."""
+    ranges = [[part.minimum, part.maximum] if isinstance(part, gr.Slider) else None for part in inputs]
+    return f"(...values) => withinRanges(values, {json.dumps(ranges)})" if any(ranges) else None
 
 
 def _resolve(words: dict[str, Words], say: Say) -> dict[str, Any]:

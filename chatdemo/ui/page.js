@@ -24,6 +24,9 @@ window.keepLanguage = language => {
 
 window.switchTheme = () => keep("__theme", document.body.classList.toggle("dark") ? "dark" : "light");
 
+window.withinRanges = (values, ranges) =>
+  ranges.map((range, i) => (range ? Math.min(Math.max(Math.round(values[i] ?? 0), range[0]), range[1]) : values[i]));
+
 window.saveText = (name, text) => {
   const address = URL.createObjectURL(new Blob([text], { type: "text/plain;charset=utf-8" }));
   Object.assign(document.createElement("a"), { href: address, download: name }).click();
