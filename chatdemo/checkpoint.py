@@ -20,6 +20,7 @@ from chatdemo.corpus.pool_file import PoolEntry
 from chatdemo.errors import CheckpointError
 from chatdemo.files import json_bytes, sha256, write_atomically
 from chatdemo.models.networks import Architecture, Networks
+from chatdemo.places import REPORT
 from chatdemo.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 2
@@ -111,6 +112,16 @@ def checkpoint_files(folder: Path) -> list[Path]:
     load_checkpoint(folder)
     hashes = json.loads((folder / MANIFEST).read_bytes())["sha256"]
     return [folder / MANIFEST, *(_path(folder, part, hashes[part]) for part in _PARTS if part in hashes)]
+
+
+def load_report(folder: Path, checkpoint_id: str) -> dict[str, Any]:
+    """The evaluation in `folder`, without the text that it quotes. Nothing if it is on other models."""
+    try:
+        report = json.loads((folder / REPORT).read_bytes())
+        figures = {key: report[key] for key in ("format_version", "checkpoints", "tables")}
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+    return figures if figures["checkpoints"] == checkpoint_id else {}
 
 
 def _read(folder: Path, manifest: dict[str, Any]) -> Checkpoint:

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from corpora import opening_hours, write_csv
 from hub_mock import Hub
 from huggingface_hub import SpaceCard
 
+from chatdemo.checkpoint import load_checkpoint
 from chatdemo.cli import main
 from chatdemo.deploy.staging import stage
 from chatdemo.places import PACKAGE, SHIPPED
@@ -21,7 +23,8 @@ def checkpoints(trained, tmp_path):
     for name in ("votes.sqlite", "train.log", ".env", "token", "notes.json"):
         (folder / name).write_text("SECRET")
     main(["pool", str(write_csv(folder / "mine.csv", opening_hours())), "--out", str(folder / "corpus.pool")])
-    (folder / "results.json").write_text('{"tables": {}, "unjudged": ["SECRET"]}')
+    report = {"format_version": 1, "checkpoints": load_checkpoint(folder).id, "tables": {}}
+    (folder / "results.json").write_text(json.dumps(report | {"unjudged": ["SECRET"]}))
     return folder
 
 
@@ -77,6 +80,7 @@ def test_only_what_a_space_needs_is_staged(checkpoints, tmp_path, capsys):
         ".txt",
     }
     assert not any(b"SECRET" in path.read_bytes() or "training" in path.parts for path in files)
+    assert tmp_path / "space/checkpoints/results.json" in files
     assert "corpus.pool holds your corpus, and was left out" in capsys.readouterr().out
     named = stage(tmp_path / "named", checkpoints, "cpu-basic", [checkpoints / "corpus.pool"])
     assert tmp_path / "named/checkpoints/corpus.pool" in named
@@ -144,3 +148,15 @@ def test_a_refusal_says_what_to_do(deploy, hub, token, refusals, advice):
 def test_private_does_not_upload_to_a_public_space(deploy, hub):
     hub.space = {"hardware": "cpu-basic"}
     assert "exists and is public" in deploy("--private").stderr and hub.files == {}
+
+
+@pytest.mark.parametrize("content", ['{"tables": ', "[]", "{}"])
+def test_a_damaged_report_is_left_out(checkpoints, tmp_path, content):
+    (checkpoints / "results.json").write_text(content)
+    assert "results.json" not in {path.name for path in stage(tmp_path / "space", checkpoints, "cpu-basic")}
+
+
+@pytest.mark.parametrize("space", ["demo", "a/b/c", "me/my--demo", "me/demo.git", "me/", "me/my demo"])
+def test_a_name_that_the_hub_would_refuse_is_explained(space, tmp_path):
+    with pytest.raises(SystemExit, match="USER/SPACE"):
+        main(["deploy", space, "--dry-run", str(tmp_path)])

@@ -1,13 +1,12 @@
 """Creating a Space and uploading to it."""
 
-import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from huggingface_hub import HfApi, SpaceHardware, get_token
-from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
-from huggingface_hub.utils import httpx
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, RepositoryNotFoundError
+from huggingface_hub.utils import httpx, validate_repo_id
 
 from chatdemo.deploy.staging import DEFAULT_HARDWARE, ZERO_GPU, stage
 from chatdemo.errors import ChatdemoError, InputError
@@ -20,8 +19,12 @@ _ADVICE = {
 
 
 def check_target(space: str, hardware: str | None) -> None:
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", space, re.ASCII):
+    if space.count("/") != 1:
         raise InputError(f"Name the Space as USER/SPACE, not {space!r}.")
+    try:
+        validate_repo_id(space)
+    except HFValidationError as error:
+        raise InputError(f"Name the Space as USER/SPACE. {error}") from error
     if hardware not in (None, *(names := [kind.value for kind in SpaceHardware])):
         raise InputError(f"--hardware must be one of {', '.join(names)}, not {hardware!r}.")
 

@@ -1,12 +1,11 @@
 """The folder that a Space runs from. Only what is listed here goes into it."""
 
-import json
 import shutil
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
-from chatdemo.checkpoint import checkpoint_files
+from chatdemo.checkpoint import checkpoint_files, load_checkpoint, load_report
 from chatdemo.corpus.pool_file import SUFFIX, check_pool_name, load_pool
 from chatdemo.errors import InputError
 from chatdemo.files import json_bytes
@@ -98,14 +97,8 @@ def stage(folder: Path, checkpoints: Path, hardware: str, pools: Sequence[Path] 
         "requirements.txt": "".join(f"{line}\n" for line in requirements(hardware)).encode(),
         ".gitignore": b"__pycache__/\n",  # an upload obeys it, and an older one might hide the weights
     }
-    if (report := checkpoints / REPORT).is_file():
-        # The report's other parts quote corpus text.
-        figures = {
-            key: value
-            for key, value in json.loads(report.read_bytes()).items()
-            if key not in ("samples", "unjudged")
-        }
-        contents[f"checkpoints/{REPORT}"] = json_bytes(figures)
+    if report := load_report(checkpoints, load_checkpoint(checkpoints).id):
+        contents[f"checkpoints/{REPORT}"] = json_bytes(report)
 
     for name, source in copies.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

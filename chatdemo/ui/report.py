@@ -1,14 +1,12 @@
 """The Evaluation tab: how each model works, the report's figures, and the training curves."""
 
-import json
 from typing import Any
 
 import gradio as gr
 import plotly.graph_objects as go
 
-from chatdemo.bots.demo import MODELS, Demo
-from chatdemo.evaluation.intervals import Table
-from chatdemo.places import REPORT
+from chatdemo.bots.demo import MODELS
+from chatdemo.checkpoint import load_report
 from chatdemo.ui import markup, plots
 from chatdemo.ui.frame import Frame, Updates, Visit
 from chatdemo.ui.wording import Say
@@ -30,20 +28,10 @@ _CURVES = {
 }
 
 
-def load_tables(demo: Demo) -> dict[str, Table]:
-    """Nothing unless the checkpoint folder holds a report on these very models."""
-    if not demo.folder or not (path := demo.folder / REPORT).is_file():
-        return {}
-    try:
-        report = json.loads(path.read_bytes())
-    except ValueError:
-        return {}
-    return report["tables"] if report.get("checkpoints") == demo.checkpoint.id else {}
-
-
 class ReportTab:
     def __init__(self, frame: Frame, shown: Any) -> None:
-        self._checkpoint, self._tables, self._plots = frame.demo.checkpoint, load_tables(frame.demo), {}
+        self._checkpoint, folder, self._plots = frame.demo.checkpoint, frame.demo.folder, {}
+        self._tables = load_report(folder, self._checkpoint.id).get("tables", {}) if folder else {}
         with gr.Row():
             for model in MODELS:
                 with gr.Column(min_width=300):
