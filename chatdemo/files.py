@@ -3,11 +3,20 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 
 def write_atomically(path: Path, content: bytes) -> None:
+    with written_after(path, content):
+        pass
+
+
+@contextmanager
+def written_after(path: Path, content: bytes) -> Iterator[None]:
+    """`content` is on the disk before the block runs, and takes `path`'s place if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(path.name + ".partial")
     try:
@@ -15,6 +24,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
+        yield
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -1,8 +1,9 @@
 import csv
 import io
+import time
 
 import pytest
-from browsing import download, open_tab, upload
+from browsing import download, open_tab, upload, visit
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
@@ -11,6 +12,7 @@ from chatdemo.corpus.formats.document import Document
 from chatdemo.corpus.formats.lists import Entry, read_entries
 from chatdemo.errors import InputError
 from chatdemo.evaluation.batch import Result, metric_sheet
+from chatdemo.ui import server
 
 
 @pytest.fixture
@@ -66,6 +68,27 @@ def test_a_batch_can_be_stopped_and_too_long_a_one_is_refused(page, tmp_path):
     assert 1 < load_workbook(io.BytesIO(download(page, "#batch-download")))["replies"].max_row < 5001
 
 
+def test_an_upload_and_its_results_expire(browser, demo, messages, tmp_path, monkeypatch):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(server, "_SWEEP_SECONDS", 1)
+    monkeypatch.setattr(server, "_FILE_SECONDS", 5)
+    blocks = server.launch(demo, votes=tmp_path / "votes")
+
+    def cached():
+        return {path.suffix for path in (tmp_path / "cache").rglob("*.*")}
+
+    with visit(browser, blocks.local_url) as page:
+        open_tab(page, "batch")
+        upload(page, "#batch-upload", messages)
+        expect(page.locator("#batch-metrics")).to_contain_text("BLEU-3")
+        assert ".xlsx" in cached()
+    deadline = time.monotonic() + 60
+    while cached() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    assert not cached()
+    blocks.close()
+
+
 def test_the_command_writes_a_csv_for_excel_and_replaces_nothing(demo, messages, tmp_path, capsys):
     command = [
         "compare",
@@ -116,6 +139,8 @@ def test_bleu_counts_only_rows_with_a_reference():
         ("a.csv", "消息\n你好；在吗\n", [("你好；在吗", "")]),
         ("a.csv", "你好\n问题\n机器人？\n", [("你好", ""), ("问题", ""), ("机器人？", "")]),
         ("a.csv", "用户,内容\n张三,你好\n", [("你好", "")]),
+        ("a.txt", "没问题\n好消息\n", [("没问题", ""), ("好消息", "")]),
+        ("a.txt", "你好\n你的问题,我的回答\n", [("你好", ""), ("你的问题,我的回答", "")]),
         ("a.tsv", "你好\t你好呀\n", [("你好", "你好呀")]),
     ],
 )

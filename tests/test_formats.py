@@ -223,6 +223,32 @@ def test_a_bad_row_is_named_and_loses_no_other(tmp_path, bad):
         assert read_dialogues(path) == [("早", "早啊"), ("好,吗", "好")]
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+@pytest.mark.parametrize(
+    ("labels", "kept"),
+    [
+        ([1] * 300 + [0] * 300, range(300)),
+        (["0", "1"], [1]),
+        ([1.0, 0.0, ""], [0, 2]),
+        ([False, True], [1]),
+        ([0, 1] * 150 + [2], range(301)),
+        ([0, 0], [0, 1]),
+    ],
+)
+def test_labels_mark_wrong_replies_only_if_the_whole_file_has_two(tmp_path, name, labels, kept):
+    table = [{"问题": f"问{i}", "回答": f"答{i}", "label": label} for i, label in enumerate(labels)]
+    lines = [",".join(table[0]), *(",".join(map(str, row.values())) for row in table)]
+    path = write(tmp_path, name, "\n".join(lines if name == "a.csv" else map(dumps, table)))
+    assert read_dialogues(path) == [(f"问{i}", f"答{i}") for i in kept]
+
+
+@pytest.mark.parametrize("place", range(3))
+@pytest.mark.parametrize("said", [("有问题", "请回答"), ("我有问题", "请说"), ("好消息", "等你回复")])
+def test_what_people_say_is_not_a_header(tmp_path, place, said):
+    pairs = [*PAIRS[:place], said, *PAIRS[place:]]
+    assert read_dialogues(write(tmp_path, "a.csv", "\n".join(map(",".join, pairs)))) == pairs
+
+
 def test_stray_quotes_swallow_no_rows(tmp_path):
     pairs = [("你好", '"在的'), ("吃了吗", "吃了"), ("多大", '屏幕是15"')]
     assert read_dialogues(write(tmp_path, "a.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs))) == pairs

@@ -19,8 +19,10 @@ from chatdemo.cli import main
 from chatdemo.corpus import lccc, own, summary
 from chatdemo.corpus.own import Kept, OwnCorpus, Trial
 from chatdemo.corpus.pool_file import load_pool
+from chatdemo.corpus.turns import clean_turn
 from chatdemo.errors import InputError
 from chatdemo.places import SHIPPED
+from chatdemo.text.normalise import normalise
 from chatdemo.training.command import train
 from chatdemo.training.own import aicrs
 from chatdemo.training.own.setup import own_run
@@ -68,6 +70,48 @@ def test_the_report_says_what_was_read_and_dropped(tmp_path, capsys):
     assert "as csv" in report and "订单2  ->  好" in report and "Too small to train on" in report
 
 
+def test_the_report_and_training_agree_that_long_answers_are_too_few(tmp_path, train_on, capsys):
+    path = write_csv(tmp_path / "a.csv", [(a, f"{i}号：{b * 4}") for i, (a, b) in enumerate(opening_hours())])
+    main(["corpus", str(path)])
+    report = capsys.readouterr().out
+    assert "short enough for the generators: about 0" in report and "Too small to train on" in report
+    with pytest.raises(InputError, match="it has 0 pairs whose reply has at most 25 tokens"):
+        train_on(path, SHIPPED)
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("Thanks. Come again", None),
+        ("It rose. Net income is up", None),
+        ("2019-2024年在北京", None),
+        ("年薪1000000，奖金1234567元", None),
+        ("工资3000-5000", None),
+        ("订单20240308已发货", None),
+        ("Thanks. Come to example.com", "link"),
+        ("去 example . com 看看", "link"),
+        ("www. example", "link"),
+        ("20240308打13812345678", "contact number"),
+        ("打138-0000-0000", "contact number"),
+        ("13800000000元", "contact number"),
+        ("010-62345678", "contact number"),
+        ("what the fuck is it", "obscenity"),
+        ("I want to kill myself", "self-harm"),
+    ],
+)
+def test_cleaning_tells_dates_amounts_and_sentences_from_contacts(text, fault):
+    assert clean_turn(text) == (("", fault) if fault else (normalise(text), None))
+
+
+def test_labelled_responses_are_cleaned_too(tmp_path):
+    responses = ("1\t{}\t好的", "0\t{}\t不对", "0\t{}\t写信给 a@b")
+    contexts = ("早\t电话13812345678\t记下了吗", "电话13812345678")
+    (tmp_path / "a.txt").write_text("\n".join(r.format(c) for c in contexts for r in responses), "utf-8")
+    read = list(OwnCorpus([tmp_path / "a.txt"], None, tmp_path).read())
+    assert read[0] == Trial("train", ["记下了吗"], ["好的"], ["不对"])
+    assert [item.pairs() for item in read[1:]] == [[("记下了吗", "好的")]]
+
+
 def test_two_parallel_files_are_read_once(tmp_path, capsys):
     for suffix, text in (("post", "早"), ("response", "早啊")):
         (tmp_path / f"a.{suffix}").write_text(text, encoding="utf-8")
@@ -91,9 +135,10 @@ def test_a_pool_of_format_version_1_opens_and_a_damaged_one_is_named(tmp_path):
     content = '{"format_version": 1, "pairs": [["你好", "你好呀"]]}'
     (tmp_path / "a.pool").write_text(content, encoding="utf-8")
     assert load_pool(tmp_path / "a.pool") == [(("你好",), ("你好呀",), "")]
-    (tmp_path / "a.pool").write_text(content[:-3], encoding="utf-8")
-    with pytest.raises(chatdemo.CheckpointError, match=r"a.pool is missing, cut off"):
-        load_pool(tmp_path / "a.pool")
+    for damaged in (content[:-3], content.replace('"你好",', "7,"), content.replace("你好呀", " ")):
+        (tmp_path / "a.pool").write_text(damaged, encoding="utf-8")
+        with pytest.raises(chatdemo.CheckpointError, match=r"a.pool is missing, cut off"):
+            load_pool(tmp_path / "a.pool")
 
 
 def test_fine_tuning_learns_the_corpus_and_serves_it(hours, train_on, demo, browser, tmp_path):
@@ -222,3 +267,21 @@ def test_a_full_disk_at_any_save_loses_neither_the_old_set_nor_finished_stages(
             failures += 1
             assert failures < 12 and chatdemo.load(tmp_path / "out", "cpu").checkpoint.id == old
     assert failures >= 3 and new != old and not list(tmp_path.rglob("*.partial"))
+
+
+@pytest.mark.parametrize("name", ["corpus.pool.partial", "manifest.json.partial"])
+def test_models_and_their_pool_change_together(hours, train_on, trained, tmp_path, monkeypatch, name):
+    def stored():
+        return [(tmp_path / "out" / file).read_bytes() for file in ("manifest.json", "corpus.pool")]
+
+    def open_unless_full(path, *arguments, **options):
+        if path == tmp_path / "out" / name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return open_file(path, *arguments, **options)
+
+    train_on(hours, trained / "checkpoints")
+    old, open_file = stored(), Path.open
+    monkeypatch.setattr(Path, "open", open_unless_full)
+    with pytest.raises(OSError, match="No space"):
+        train_on(write_csv(hours, opening_hours()[1:]), trained / "checkpoints")
+    assert stored() == old

@@ -11,17 +11,19 @@ from socket import socket
 
 import pytest
 import torch
+from corpora import opening_hours, write_csv
 from safetensors.torch import load_file
 
 from chatdemo.places import PACKAGE
 from chatdemo.training import aicrs, loop
 from chatdemo.training.command import train
-from chatdemo.training.plans import STAGES
+from chatdemo.training.own.setup import own_run
+from chatdemo.training.plans import FROM_SCRATCH, STAGES
 from chatdemo.training.presets import Schedule
 
 
 def work(folder, interrupt):
-    preset, everyday = pickle.loads((folder.parent / "settings").read_bytes())
+    preset, everyday, own = pickle.loads((folder.parent / "settings").read_bytes())
     replace_file, loss, calls = Path.replace, aicrs.encoder_loss, []
 
     def logged(path, target):
@@ -37,7 +39,7 @@ def work(folder, interrupt):
 
     Path.replace, aicrs.encoder_loss, loop.SAVE_EVERY_SECONDS = logged, failing, 0
     os.cpu_count = lambda: 1  # Word2Vec is repeatable only on one thread
-    train(preset, work_dir=folder, device="cpu", everyday_dir=everyday, fp32=True)
+    train(preset, work_dir=folder, device="cpu", everyday_dir=everyday, own=own, fp32=True)
 
 
 def start(folder, processes, *arguments):
@@ -61,23 +63,28 @@ def start(folder, processes, *arguments):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torchrun's loopback rendezvous is tested on Linux")
+@pytest.mark.parametrize("plan", [STAGES, FROM_SCRATCH], ids=["public", "own"])
 def test_two_processes_match_one_in_every_stage_resume_and_have_one_writer(
-    tmp_path, micro_preset, everyday_sample
+    tmp_path, micro_preset, everyday_sample, plan
 ):
     # Dropout draws for each process's own rows, so it would differ by chance.
     preset = replace(
         micro_preset, aicrs=replace(micro_preset.aicrs, dropout=0.0), adversarial=Schedule(1, 33, 1e-3, 3)
     )
-    (tmp_path / "settings").write_bytes(pickle.dumps((preset, everyday_sample)))
+    own = None
+    if plan is FROM_SCRATCH:
+        pairs = [(f"{i}号楼{a}", f"{i}号楼{b}") for i in range(25) for a, b in opening_hours()]
+        own = own_run(preset, [write_csv(tmp_path / "hours.csv", pairs)], None, None)[1]
+    (tmp_path / "settings").write_bytes(pickle.dumps((preset, everyday_sample, own)))
     one, two = tmp_path / "one", tmp_path / "two"
     assert (result := start(one, 1)).returncode == 0, result.stderr
     assert start(two, 2, "interrupt").returncode != 0
     assert (result := start(two, 2)).returncode == 0, result.stderr
 
-    assert (tmp_path / "calls").read_text() == "2" and "== seq2seq_chat" not in result.stdout
+    assert (tmp_path / "calls").read_text() == "2" and "== embeddings" not in result.stdout
     assert result.stdout.count("Saved.") == 1
     assert {path.name for path in tmp_path.glob("writer-*")} == {"writer-alone", "writer-0"}
-    for name in (name for name, stage in STAGES.items() if stage.fits):
+    for name in (name for name, stage in plan.items() if stage.fits):
         for path in (one / name).glob("curve*.json"):
             alone, shared = (
                 torch.tensor(json.loads((run / name / path.name).read_bytes())) for run in (one, two)

@@ -11,7 +11,7 @@ import chatdemo
 from chatdemo.cli import main
 from chatdemo.errors import TrainingError
 from chatdemo.places import SHIPPED
-from chatdemo.training import loop, pipeline, plans, topic
+from chatdemo.training import labels, loop, pipeline, plans, topic
 from chatdemo.training.arrays import Groups, save_groups
 from chatdemo.training.command import train
 from chatdemo.training.presets import Schedule
@@ -57,6 +57,24 @@ def test_a_killed_stage_resumes_and_ends_with_the_same_weights(run, monkeypatch)
     retrain(run)
     assert len(calls) == 5  # four batches, and the one that was cut short
     torch.testing.assert_close(run.weights("topic"), unbroken, atol=0, rtol=0)
+
+
+def test_labelling_resumes_after_its_last_block(run, monkeypatch):
+    unbroken, classify, calls = run.groups("labels", "emotions").tokens.tolist(), labels.classify, []
+
+    def interrupted(*arguments):
+        calls.append(None)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return classify(*arguments)
+
+    monkeypatch.setattr(labels, "_BLOCK", len(unbroken) // 4 + 1)
+    monkeypatch.setattr(labels, "classify", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        retrain(run, "labels")
+    retrain(run, "labels")
+    assert len(calls) == 5 and run.groups("labels", "emotions").tokens.tolist() == unbroken
+    assert not list((run.work_dir / "labels").glob("resume*"))
 
 
 def test_a_stage_run_alone_outdates_later_ones_and_publishes_nothing(run, capsys):

@@ -41,10 +41,15 @@ def _add_corpus(corpus: ArgumentParser) -> None:
 
 
 def _corpus(args: Namespace) -> None:
+    from chatdemo.checkpoint import load_checkpoint
     from chatdemo.corpus.own import OwnCorpus
     from chatdemo.corpus.summary import describe
+    from chatdemo.models.seq2seq import MAX_REPLY
+    from chatdemo.text.tokens import tokenise
 
-    print(describe(OwnCorpus(args.paths, args.format, args.data_dir)))
+    corpus = OwnCorpus(args.paths, args.format, args.data_dir)
+    vocabulary = load_checkpoint(SHIPPED).vocabulary
+    print(describe(corpus, lambda reply: len(tokenise(reply, vocabulary)) <= MAX_REPLY))
 
 
 def _add_pool(pool: ArgumentParser) -> None:

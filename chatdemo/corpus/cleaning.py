@@ -75,7 +75,7 @@ class Cleaner:
         turn = normalise(raw)
         if cause := self.fault(turn):
             return "", cause
-        plain = _DECORATION.sub("", turn)
+        plain = undecorated(turn)
         return (turn, None) if plain == turn else self.check(plain)
 
     def deduplicate(
@@ -95,6 +95,11 @@ class Cleaner:
             return True
 
         return (tuple(run) for dialogue in dialogues for run in cut(dialogue, keeps))
+
+
+def undecorated(turn: str) -> str:
+    """Without emoji or other symbols."""
+    return _DECORATION.sub("", turn)
 
 
 def cut(turns: Sequence[Turn], keeps: Callable[[Turn, Turn], bool]) -> list[list[Turn]]:

@@ -3,28 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-import regex
-
-from chatdemo.corpus.cleaning import Cleaner, PairKey, cut, pair_key
+from chatdemo.corpus.cleaning import PairKey, cut, pair_key
 from chatdemo.corpus.formats import FORMATS, check_format, infer_format, read_samples
 from chatdemo.corpus.formats.document import Document
 from chatdemo.corpus.formats.plain import parallel_files
 from chatdemo.corpus.formats.samples import Dropped, Found, Sample
 from chatdemo.corpus.lccc import NAMED_SOURCES, read_lccc
 from chatdemo.corpus.splits import REPLY_CAP, fingerprint, public_held_out
+from chatdemo.corpus.turns import clean_turn
 from chatdemo.errors import InputError
-from chatdemo.text.normalise import gist, normalise
+from chatdemo.text.normalise import gist
 
 MIN_PAIRS_TO_TUNE, MIN_PAIRS_FROM_SCRATCH = 50, 2000
-_MAX_CHARACTERS = 500  # in a turn
 _MAX_TURNS = 20  # a longer dialogue is cut, so that even a single long log can be split
 _HELD_OUT_EVERY, _MAX_HELD_OUT = 20, 2000  # dialogues
-_BRACKETED = regex.compile(r"\[\p{Han}{1,4}\]|[【】]")
-_DATE = regex.compile(r"(?<!\d)([12]\d{3})-([01]?\d)-([0-3]?\d)(?!\d)")
 
 
 class Turn(NamedTuple):
@@ -75,7 +71,7 @@ class OwnCorpus:
 
     def __init__(self, paths: Sequence[Path], format: str | None, data_dir: Path) -> None:
         self._paths, self._format, self._data_dir = corpus_files(paths), format, data_dir
-        self._cleaner, self._evaluated = Cleaner(chinese_only=False), public_held_out()
+        self._evaluated = public_held_out()
         # Hashes, not texts: millions of them have to fit.
         self._seen, self._validated, self._replies = set[int](), set[int](), Counter[int]()
         self._count = 0
@@ -142,22 +138,27 @@ class OwnCorpus:
         return "valid" if held_out else "train"
 
     def _rank(self, name: str, samples: list[Sample]) -> Iterator[Kept | Trial]:
-        """One context's labelled responses. The trial is not cleaned: it is scored, and never said."""
-        context = [normalise(turn) for turn in samples[0].turns[:-1]]
-        right, wrong = ([normalise(s.turns[-1]) for s in samples if s.fits is fits] for fits in (True, False))
-        answers = {_key(context[-1], reply) for reply in right}
-        keys = answers | {_key(*pair) for pair in pairwise(context)}
+        """One context's labelled responses. Of the context, what follows its last unfit turn is kept."""
+        place = f"{name}, line {samples[0].line}"
+        turns = [clean_turn(turn)[0] for turn in samples[0].turns[:-1]]
+        context = list(takewhile(bool, reversed(turns)))[::-1]
+        right = [clean_turn(s.turns[-1])[0] for s in samples if s.fits]
+        wrong = [_clean(s.turns[-1], partial(self._drop, place)) for s in samples if not s.fits]
+        pairs = [*pairwise(turns), *((turns[-1], reply) for reply in right)]
+        keys = {_key(*pair) for pair in pairs if all(pair)}
         if not right or not keys.isdisjoint(self._validated):
-            cause = "a pair that is validated on" if right else "wrong responses without a right one"
-            self._drop(f"{name}, line {samples[0].line}", cause)
+            self._drop(
+                place, "a pair that is validated on" if right else "wrong responses without a right one"
+            )
             return
         split = self._next_split() if keys.isdisjoint(self._seen) else "train"
-        if wrong:
+        trial = Trial(split, context, list(filter(None, right)), list(filter(None, wrong)))
+        if all(trial):
             self.trials += 1
-            yield Trial(split, context, right, wrong)
+            yield trial
         for sample in samples:
             if sample.fits:
-                yield from self._keep(name, sample, lambda: split, ranked=bool(wrong))
+                yield from self._keep(name, sample, lambda: split, ranked=all(trial))
         self._seen |= keys
         self._validated |= keys if split == "valid" else set()
 
@@ -166,7 +167,7 @@ class OwnCorpus:
     ) -> Iterator[Kept]:
         drop = partial(self._drop, f"{name}, line {sample.line}")
         turns = [
-            Turn(self._clean(raw, drop), raw, emotion)
+            Turn(_clean(raw, drop), raw, emotion)
             for raw, emotion in zip(sample.turns, sample.emotions, strict=True)
         ]
         for run in cut(turns, partial(self._is_new, drop)):
@@ -179,14 +180,6 @@ class OwnCorpus:
                     self._validated.update(_key(a.text, b.text) for a, b in pairwise(part))
                     self.validation_keys += [pair_key(a.text, b.text) for a, b in pairwise(part)]
                 yield Kept(split, part, runs, ranked)
-
-    def _clean(self, raw: str, drop: Callable[[str], None]) -> str:
-        text, fault = (
-            ("", "over 500 characters") if len(raw) > _MAX_CHARACTERS else self._cleaner.check(_plain(raw))
-        )
-        if fault:
-            drop(fault)
-        return text
 
     def _is_new(self, drop: Callable[[str], None], message: Turn, reply: Turn) -> bool:
         if not (message.text and reply.text):
@@ -205,9 +198,11 @@ class OwnCorpus:
         return self._replies[key] <= REPLY_CAP
 
 
-def _plain(text: str) -> str:
-    """Without what only looks like markup or a phone number: [微笑], 【我的订单】, 2024-03-08."""
-    return _DATE.sub(r"\1年\2月\3日", _BRACKETED.sub("", text))
+def _clean(raw: str, drop: Callable[[str], None]) -> str:
+    text, fault = clean_turn(raw)
+    if fault:
+        drop(fault)
+    return text
 
 
 def _key(message: str, reply: str) -> int:

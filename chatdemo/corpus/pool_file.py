@@ -48,9 +48,16 @@ def load_pool(path: Path) -> list[PoolEntry]:
         content = json.loads(path.read_bytes())
         if (version := content["format_version"]) != FORMAT_VERSION:
             raise CheckpointError(f"{path} has format version {version}. Upgrade chatdemo to read it.")
-        entries = [PoolEntry((message,), (reply,)) for message, reply in content["pairs"]]
+        entries = list(map(_entry, content["pairs"]))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise CheckpointError(f"{path} is missing, cut off or not a pool. {advice}") from error
     if not entries:
         raise CheckpointError(f"{path} holds no candidates. {advice}")
     return entries
+
+
+def _entry(pair: object) -> PoolEntry:
+    match pair:
+        case [str(message), str(reply)] if reply.strip():
+            return PoolEntry((message,), (reply,))
+    raise ValueError(f"{pair!r} is not a message and a reply")

@@ -1,5 +1,6 @@
 """What `chatdemo corpus` and `chatdemo pool` do with a corpus."""
 
+from collections.abc import Callable
 from pathlib import Path
 from random import Random
 
@@ -11,9 +12,12 @@ from chatdemo.files import write_atomically
 _SHOWN = 8
 
 
-def describe(corpus: OwnCorpus) -> str:
-    rng, shown, seen = Random(0), list[tuple[str, str]](), 0
+def describe(corpus: OwnCorpus, is_short: Callable[[str], bool]) -> str:
+    """`is_short` says whether the generators can learn a reply."""
+    rng, shown, seen, short = Random(0), list[tuple[str, str]](), 0, 0
     for item in corpus.read():
+        if isinstance(item, Kept) and item.split == "train" and short < MIN_PAIRS_FROM_SCRATCH:
+            short += sum(is_short(turn.text) for run in item.runs for turn in run[1:])
         for pair in item.pairs() if isinstance(item, Kept) else ():
             seen += 1
             if len(shown) < _SHOWN:
@@ -24,12 +28,14 @@ def describe(corpus: OwnCorpus) -> str:
         *account(corpus),
         f"Pairs: {corpus.pairs['train']:,} to train on, {corpus.pairs['valid']:,} to validate on",
     ]
+    if short < min(corpus.pairs["train"], MIN_PAIRS_FROM_SCRATCH):
+        lines.append(f"Training pairs whose reply is short enough for the generators: about {short:,}")
     if corpus.labelled:
         lines.append(f"Turns with an emotion label: {corpus.labelled:,}")
     if corpus.trials:
         lines.append(f"Contexts with wrong responses of their own: {corpus.trials:,}")
     lines += ["Sample pairs:", *(f"  {message}  ->  {reply}" for message, reply in shown)]
-    return "\n".join([*lines, _verdict(corpus.pairs["train"])])
+    return "\n".join([*lines, _verdict(short)])
 
 
 def account(corpus: OwnCorpus) -> list[str]:

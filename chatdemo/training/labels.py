@@ -4,17 +4,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chatdemo.emotions import EMOTIONS
+from chatdemo.files import write_atomically
 from chatdemo.training.arrays import Groups, save_arrays
 from chatdemo.training.classifier import classify, load_classifier
 from chatdemo.training.lazy import Lazy
 from chatdemo.training.run import Figures, Run
 
+_BLOCK = 100_000  # turns between two saves
+
 
 def _label(run: Run, data: Groups, name: str) -> NDArray[np.int32]:
     """The corpus's own label where it has one, and else the classifier's."""
     emotions = data.labels.copy() if len(data.labels) else np.full(len(data.lengths), -1, np.int32)
-    if len(missing := np.flatnonzero(emotions < 0)):
-        emotions[missing] = classify(load_classifier(run), Lazy(missing, lambda i: data.turns(i, i + 1)[0]))
+    missing, classifier = np.flatnonzero(emotions < 0), load_classifier(run)
+    for start in range(0, len(missing), _BLOCK):
+        turns, saved = missing[start : start + _BLOCK], run.folder / f"resume-{name}-{start}.bin"
+        if not saved.exists():
+            found = classify(classifier, Lazy(turns, lambda i: data.turns(i, i + 1)[0]))
+            write_atomically(saved, bytes(found))
+        emotions[turns] = list(saved.read_bytes())
     save_arrays(run.folder / f"{name}.safetensors", emotions, [len(emotions)], [1], [])
     return emotions
 

@@ -64,7 +64,7 @@ def _run_stage(run: Run, stage: Stage) -> None:
     wait()
     if is_writer():
         run.write_json("stage", {**_record(run, stage.name), "id": uuid.uuid4().hex, "figures": result})
-        for path in run.folder.glob("resume*.pt"):
+        for path in run.folder.glob("resume*"):
             path.unlink()
     wait()
 
@@ -78,7 +78,7 @@ def _open(run: Run, stage: Stage) -> None:
     if record.get("inputs") != inputs or "figures" in record:
         # In this order, so that a kill leaves neither a finished record nor stale progress in force.
         run.write_json("stage", {"inputs": None})
-        for path in (*run.folder.glob("resume*.pt"), *run.folder.glob("curve*.json")):
+        for path in (*run.folder.glob("resume*"), *run.folder.glob("curve*.json")):
             path.unlink()
         run.write_json("stage", {"inputs": inputs})
     print(f"== {stage.name}", flush=True)

@@ -1,11 +1,12 @@
 """Gathering the finished stages into a checkpoint set."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
 from chatdemo.checkpoint import Checkpoint, save_checkpoint
 from chatdemo.corpus.pool_file import PoolEntry
-from chatdemo.files import write_atomically
+from chatdemo.files import written_after
 from chatdemo.models.networks import Architecture
 from chatdemo.training.pipeline import figures
 from chatdemo.training.plans import plan_of
@@ -33,11 +34,9 @@ def publish(run: Run, folder: Path) -> None:
         for path in sorted((run.work_dir / stage).glob("curve*.json"))
     }
     words = run.read_json("unit_words", "words")
-    save_checkpoint(
-        Checkpoint(
-            architecture, networks, vocabulary, transitions, pool, run.preset.name, reached, words, curves
-        ),
-        folder,
+    checkpoint = Checkpoint(
+        architecture, networks, vocabulary, transitions, pool, run.preset.name, reached, words, curves
     )
-    if run.own:
-        write_atomically(folder / POOL_FILE, (run.work_dir / "corpus" / POOL_FILE).read_bytes())
+    own_pool = run.work_dir / "corpus" / POOL_FILE
+    with written_after(folder / POOL_FILE, own_pool.read_bytes()) if run.own else nullcontext():
+        save_checkpoint(checkpoint, folder)

@@ -10,18 +10,15 @@ from pathlib import Path
 
 from chatdemo.corpus.formats import nested, plain, screenplay, tabular
 from chatdemo.corpus.formats.document import Document
+from chatdemo.corpus.formats.labels import with_verdicts
 from chatdemo.corpus.formats.samples import Dropped, Found, Reader, Sample
 from chatdemo.corpus.formats.tables import has_header
 from chatdemo.errors import InputError
 from chatdemo.text.normalise import tidy
 
 FORMATS: dict[str, Reader] = {
-    "json": nested.dialogues,
-    "jsonl": nested.dialogues,
-    "nlpcc": nested.dialogues,
-    "csv": partial(tabular.pairs, kind="csv"),
-    "tsv": partial(tabular.pairs, kind="tsv"),
-    "xlsx": partial(tabular.pairs, kind="xlsx"),
+    **dict.fromkeys(("json", "jsonl", "nlpcc"), with_verdicts(nested.dialogues)),
+    **{kind: with_verdicts(partial(tabular.pairs, kind=kind)) for kind in ("csv", "tsv", "xlsx")},
     "turns": tabular.turns,
     "douban": tabular.labelled_responses,
     "ubuntu": tabular.labelled_responses,

@@ -6,17 +6,22 @@ from collections.abc import Iterable
 
 from chatdemo.text.normalise import normalise
 
+# A closed list, because 没问题, 好消息 and 请回答 are things that people say.
+_WHOSE = (
+    "(?:用户|客户|顾客|学生|访客|客服|老师|人工|模型|机器人|ai"
+    "|标准|参考|正确|期望|预期|候选|推荐|常见|咨询|测试|原始|输入|输出|对应)?"
+)
 # For each column, patterns from the surest down: `user` is the message only if nothing else is.
 _NAMES = {
     "message": (
         "messages?|posts?|query|questions?|prompt|instruction|input|utterance|q"
-        "|消息|问|问句|输入|上句|帖子|.{0,2}(?:问题|提问|消息)(?:内容)?",
+        f"|问|问句|输入|上句|帖子|{_WHOSE}(?:问题|提问|消息)(?:内容)?",
         "context|text|content|title|上文|文本|句子|内容|信息|标题",
         "user|human|source|src|用户|客户|顾客",
     ),
     "reply": (
         "reply|replies|responses?|answers?|output|reference|completion|candidates?|a"
-        "|答|答句|输出|下文|下句|参考|候选|回应|.{0,2}(?:回答|答案|回复|回覆)(?:内容)?",
+        f"|答|答句|输出|下文|下句|参考|候选|回应|{_WHOSE}(?:回答|答案|回复|回覆)(?:内容)?",
         "assistant|bot|target|tgt|助手|机器人|客服",
     ),
     "message_emotion": ("(?:message|post)emotion|消息情[绪感]",),

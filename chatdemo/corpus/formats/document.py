@@ -83,7 +83,7 @@ class Document:
             and 50 * len(_PRIVATE_USE.findall(text[:5000])) > len(text[:5000])
         )
         if "\0" in text or garbled:
-            raise self.error("is not text in UTF-8, UTF-16 or GB18030. Save it as UTF-8.")
+            raise self.error("is not text in UTF-8, UTF-16 or GB18030, or is cut off. Save it as UTF-8.")
         if self.upload and max(text.count("\n"), text.count("\r")) > MAX_UPLOAD_LINES:
             raise self.error(f"has more than {MAX_UPLOAD_LINES:,} lines, which is the limit.")
         return text

@@ -84,14 +84,14 @@ def _is_labelled(value: Any) -> bool:
 
 
 def _sample(document: Document, line: int, item: Any) -> Sample:
-    fits = None
+    mark = None
     if isinstance(item, dict):
         fields = {key.lower(): value for key, value in item.items()}
         if not _is_dialogue(fields):
             raise document.error(
                 f"expected messages, or a message and a reply, not {', '.join(fields)[:60]}.", line
             )
-        fits = bool(fields["label"]) if _is_pair(fields) and fields.get("label") in (0, 1) else None
+        mark = fields.get("label", fields.get("标签")) if _is_pair(fields) else None
         item = next((fields[key] for key in _TURN_KEYS if key in fields), [fields])
     if not isinstance(item, list):
         raise document.error(f"a dialogue must be a list of turns, not {str(item)[:40]!r}.", line)
@@ -111,7 +111,7 @@ def _sample(document: Document, line: int, item: Any) -> Sample:
             texts.append(text)
             emotions.append(emotion_id(document, line, label))
         speaker = role
-    return Sample(line, tuple(texts), tuple(emotions), fits)
+    return Sample(line, tuple(texts), tuple(emotions), label="" if mark is None else str(mark))
 
 
 def _pair(document: Document, line: int, fields: dict[str, Any]) -> list[Any]:

@@ -26,7 +26,8 @@ class Sample(NamedTuple):
     line: int
     turns: tuple[str, ...]
     emotions: tuple[int | None, ...] = ()  # each turn's, if the file labels any
-    fits: bool | None = None  # in the Douban format: whether the last turn is a right response
+    fits: bool | None = None  # whether the last turn is a right response, if the file says
+    label: str = ""  # as written; `labels` decides whether it says that
 
 
 class Dropped(NamedTuple):

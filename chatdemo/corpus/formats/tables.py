@@ -91,7 +91,7 @@ def _delimiter(lines: Sequence[str], is_csv: bool) -> str:
 
 
 def _split(lines: Sequence[str], delimiter: str, multiline: bool = True) -> Iterator[Row]:
-    """A broken quotation spoils its own line and no other. Between tabs, a stray quote is just text."""
+    """A quotation that never closes spoils its own line alone. Between tabs, a stray quote is just text."""
     start = 1 if lines and re.fullmatch("sep=.", lines[0].strip()) else 0  # Excel's hint
     while start < len(lines):
         first = start

@@ -48,16 +48,14 @@ def _names_or_numbers(rows: list[Row]) -> bool:
 
 
 def _pairs(document: Document, table: Table) -> Found:
-    top = list(islice(table.rows, SAMPLE))
-    ranked = {table.cell(row, "label") for row in top if not row.fault} == {"0", "1"}
-    for row in chain(top, table.rows):
+    for row in table.rows:
         turns = table.cell(row, "message"), table.cell(row, "reply")
         if row.fault or not all(turns):
             yield Dropped(row.line, row.fault or f"the {'reply' if turns[0] else 'message'} is empty")
         else:
             labels = table.cell(row, "message_emotion"), table.cell(row, "reply_emotion")
             emotions = tuple(emotion_id(document, row.line, label) for label in labels)
-            yield Sample(row.line, turns, emotions, table.cell(row, "label") != "0" if ranked else None)
+            yield Sample(row.line, turns, emotions, label=table.cell(row, "label"))
 
 
 def turns(document: Document) -> Found:

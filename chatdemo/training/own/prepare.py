@@ -54,7 +54,7 @@ def corpus(run: Run) -> Figures:
     texts.save(run.folder, vocabulary)
     data = run.groups("corpus", "dialogues-train")
     short = int((data.lengths[data.replies()] <= MAX_REPLY).sum())
-    check_size(short, tuning=bool(run.own.init), kind=f"pairs whose reply has at most {MAX_REPLY} words")
+    check_size(short, tuning=bool(run.own.init), kind=f"pairs whose reply has at most {MAX_REPLY} tokens")
 
     run.write_json("vocabulary", vocabulary.tokens)
     run.write_json("ranked", [[span.start, span.stop] for span in ranked])
