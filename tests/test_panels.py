@@ -86,6 +86,8 @@ def test_the_ecgan_panel(page, demo):
     expect(page.locator("#turn-transitions .hovertext")).to_contain_text(
         f"{demo.ecgan.transitions[0, 0]:,} 对"
     )
+    send(page, "哈哈，我又被甩了")
+    expect(page.locator("#heard .reason")).to_contain_text("苦笑")
 
 
 def test_the_evaluation_tab_plots_the_shipped_report(page, demo):

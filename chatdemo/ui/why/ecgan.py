@@ -58,7 +58,7 @@ class EcganPanel:
             )
         heard = bot.discriminate(message)
         shares = [(say(f"emotions.{name}"), markup.meter(share)) for name, share in heard.emotions.items()]
-        reason = self._reason(EMOTIONS.index(reply.message_emotion), say)
+        reason = self._reason(EMOTIONS.index(reply.message_emotion), heard.emotions, say)
         if settings.emotion != AUTO:
             reason += say("why.overruled", emotion=say(f"emotions.{settings.emotion}"))
         return updates | {
@@ -68,9 +68,10 @@ class EcganPanel:
             + markup.paragraph(reason, "reason"),
         }
 
-    def _reason(self, felt: int, say: Say) -> str:
+    def _reason(self, felt: int, shares: dict[str, float], say: Say) -> str:
         if felt == OTHER:
-            return say("why.auto_neutral", sure=SURE)
+            bitter = max(shares["like"], shares["happiness"]) >= SURE
+            return say("why.auto_bitter") if bitter else say("why.auto_neutral", sure=SURE)
         counts = self._demo.ecgan.transitions
         chosen = answering_emotion(counts, felt)
         return say(
