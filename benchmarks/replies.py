@@ -21,6 +21,7 @@ from chatdemo.text.vocabulary import BOS, PAD
 from chatdemo.training.presets import DEFAULT, PAPER
 
 _WIDTH, _LENGTH = 5, 10  # both decode ten tokens; our last is the end token
+_THREADS = (1, 2)
 _RULES = Rules(np.array([PAD]), np.array([], int), np.array([], int), _LENGTH - 1, _LENGTH - 1)
 
 
@@ -54,19 +55,19 @@ def main() -> None:
         peer = partial(Peer(len(vocabulary), config).reply, width=_WIDTH, length=_LENGTH)
         packed = for_inference(plain, demo.device)
         rivals = {
-            "ours": on_threads(1, partial(reply, packed.topic)),
-            "unpacked": on_threads(1, partial(reply, plain.topic)),
-            **{f"peer {n}": on_threads(n, peer) for n in (1, 2)},
+            **{f"ours {n}": on_threads(n, partial(reply, packed.topic)) for n in _THREADS},
+            **{f"unpacked {n}": on_threads(n, partial(reply, plain.topic)) for n in _THREADS},
+            **{f"peer {n}": on_threads(n, peer) for n in _THREADS},
             "default": on_threads(1, lambda ids: demo.topic.reply(texts[tuple(ids)], _WIDTH)),
             "turn": on_threads(1, lambda ids: demo.compare(texts[tuple(ids)])),
         }
         times = milliseconds(rivals, list(map(list, texts)) * 2)
-        best = min(times["peer 1"], times["peer 2"])
-        print(
-            f"Width {config.hidden}, beam {_WIDTH}, {_LENGTH} tokens: peer {best:.1f} ms, "
-            f"ours {times['ours']:.1f} ms ({best / times['ours']:.1f}x), "
-            f"ours without FBGEMM {times['unpacked']:.1f} ms ({best / times['unpacked']:.1f}x)"
-        )
+        best = min(times[f"peer {n}"] for n in _THREADS)
+        print(f"Width {config.hidden}, beam {_WIDTH}, {_LENGTH} tokens; ratios are to the peer's faster time")
+        for name, label in {"peer": "peer", "ours": "ours", "unpacked": "ours without FBGEMM"}.items():
+            taken = {n: times[f"{name} {n}"] for n in _THREADS}
+            cells = (f"{ms:.1f} ms on {n} ({best / ms:.1f}x)" for n, ms in taken.items())
+            print(f"  {label}, by threads: {', '.join(cells)}")
     print(f"Shipped model, beam {_WIDTH}, default decoding, text to text: {times['default']:.1f} ms")
     print(
         f"A whole turn: {times['turn']:.1f} ms, {times['turn'] / best:.2f} of the peer's reply at width 512"
