@@ -94,6 +94,8 @@ def test_the_report_and_training_agree_that_long_answers_are_too_few(tmp_path, t
         ("20240308打13812345678", "contact number"),
         ("打138-0000-0000", "contact number"),
         ("13800000000元", "contact number"),
+        ("QQ号19950308", "contact number"),
+        ("电话：62340000", "contact number"),
         ("010-62345678", "contact number"),
         ("what the fuck is it", "obscenity"),
         ("I want to kill myself", "self-harm"),

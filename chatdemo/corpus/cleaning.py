@@ -14,11 +14,12 @@ from chatdemo.text.safety import find_obscenity, mentions_self_harm
 PairKey = tuple[str, str]
 Turn = TypeVar("Turn")
 
+CONTACT_LABEL = r"(?:qq|vx|微信|扣扣|电话)\D{0,3}"
 # Matched without spaces, because several corpora put one between every two characters.
 _FAULTS = {
     "link": regex.compile(r"https?[：:]|www[.。]|[a-z0-9][.。](?:com|cn|net|org)|_url_", regex.I),
     "name": regex.compile(r"@"),
-    "contact number": regex.compile(r"(?:\d-?){7,}|(?:qq|vx|微信|扣扣|电话)\D{0,3}\d{5}", regex.I),
+    "contact number": regex.compile(r"(?:\d-?){7,}|" + CONTACT_LABEL + r"\d{5}", regex.I),
     "markup": regex.compile(r"[\[【{<].*[\]】}>]|#.+#|&#?\w+[；;]"),
 }
 _DECORATION = regex.compile(r"(?V1)[^\p{Han}A-Za-z0-9 ，。！？：；、…“”《》.,:%\-]")

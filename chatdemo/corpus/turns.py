@@ -2,7 +2,7 @@
 
 import regex
 
-from chatdemo.corpus.cleaning import Cleaner, undecorated
+from chatdemo.corpus.cleaning import CONTACT_LABEL, Cleaner, undecorated
 from chatdemo.text.normalise import normalise
 from chatdemo.text.safety import find_obscenity, mentions_self_harm
 
@@ -13,7 +13,7 @@ _DATE = regex.compile(r"(?<!\d)([12]\d{3})-([01]?\d)-([0-3]?\d)(?!\d)")
 # What only looks like a link or a contact number.
 _INNOCENT = regex.compile(
     r"(?<!\s|www)\. (?=[A-Za-z])"  # Thanks. Come again
-    r"|(?<![\d-])(?:"
+    rf"|(?<![\d-]|(?i:{CONTACT_LABEL}))(?:"
     r"(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d"  # 20240308
     r"|(?:19|20)\d\d-(?:19|20)\d\d|\d{2,5}0-\d{2,5}00"  # 2019-2024, 3000-5000
     r"|\d{1,6}0000|(?:\d{1,4}-)?\d{1,9}(?= ?[元块人次米吨]|美元)"  # 1000000, 1234567元
