@@ -231,6 +231,7 @@ def test_a_bad_row_is_named_and_loses_no_other(tmp_path, bad):
         (["0", "1"], [1]),
         ([1.0, 0.0, ""], [0, 2]),
         ([False, True], [1]),
+        (["０", "1.00E+00"], [1]),
         ([0, 1] * 150 + [2], range(301)),
         ([0, 0], [0, 1]),
     ],
@@ -240,6 +241,13 @@ def test_labels_mark_wrong_replies_only_if_the_whole_file_has_two(tmp_path, name
     lines = [",".join(table[0]), *(",".join(map(str, row.values())) for row in table)]
     path = write(tmp_path, name, "\n".join(lines if name == "a.csv" else map(dumps, table)))
     assert read_dialogues(path) == [(f"问{i}", f"答{i}") for i in kept]
+
+
+@pytest.mark.parametrize("label", ["NaN", "#N/A", "约1"])
+def test_a_spoilt_label_loses_its_row_and_lets_no_wrong_reply_in(tmp_path, label):
+    path = write(tmp_path, "a.csv", f"问题,回答,标签\n早,早啊,1\n早,不对,0\n在吗,在,{label}\n")
+    with pytest.warns(UserWarning, match="line 4: the label is not 0 or 1"):
+        assert read_dialogues(path) == [("早", "早啊")]
 
 
 @pytest.mark.parametrize("place", range(3))

@@ -105,6 +105,10 @@ def test_cleaning_tells_dates_amounts_and_sentences_from_contacts(text, fault):
     assert clean_turn(text) == (("", fault) if fault else (normalise(text), None))
 
 
+def test_ubuntus_placeholder_is_not_a_link():
+    assert clean_turn("see __url__ for help") == ("see url for help", None)
+
+
 def test_labelled_responses_are_cleaned_too(tmp_path):
     responses = ("1\t{}\t好的", "0\t{}\t不对", "0\t{}\t写信给 a@b")
     contexts = ("早\t电话13812345678\t记下了吗", "电话13812345678")

@@ -13,6 +13,7 @@ _DATE = regex.compile(r"(?<!\d)([12]\d{3})-([01]?\d)-([0-3]?\d)(?!\d)")
 # What only looks like a link or a contact number.
 _INNOCENT = regex.compile(
     r"(?<!\s|www)\. (?=[A-Za-z])"  # Thanks. Come again
+    r"|__url__"  # where the Ubuntu corpus has taken one out
     rf"|(?<![\d-]|(?i:{CONTACT_LABEL}))(?:"
     r"(?:19|20)\d\d(?:0\d|1[0-2])[0-3]\d"  # 20240308
     r"|(?:19|20)\d\d-(?:19|20)\d\d|\d{2,5}0-\d{2,5}00"  # 2019-2024, 3000-5000
