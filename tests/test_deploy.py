@@ -156,7 +156,9 @@ def test_a_damaged_report_is_left_out(checkpoints, tmp_path, content):
     assert "results.json" not in {path.name for path in stage(tmp_path / "space", checkpoints, "cpu-basic")}
 
 
-@pytest.mark.parametrize("space", ["demo", "a/b/c", "me/my--demo", "me/demo.git", "me/", "me/my demo"])
+@pytest.mark.parametrize(
+    "space", ["demo", "a/b/c", "me/my--demo", "me/demo.git", "me/", "me/my demo", "me/演示"]
+)
 def test_a_name_that_the_hub_would_refuse_is_explained(space, tmp_path):
     with pytest.raises(SystemExit, match="USER/SPACE"):
         main(["deploy", space, "--dry-run", str(tmp_path)])

@@ -63,9 +63,11 @@ def start(folder, processes, *arguments):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="torchrun's loopback rendezvous is tested on Linux")
-@pytest.mark.parametrize("plan", [STAGES, FROM_SCRATCH], ids=["public", "own"])
+@pytest.mark.parametrize(
+    ("plan", "finished"), [(STAGES, "seq2seq_chat"), (FROM_SCRATCH, "seq2seq")], ids=["public", "own"]
+)
 def test_two_processes_match_one_in_every_stage_resume_and_have_one_writer(
-    tmp_path, micro_preset, everyday_sample, plan
+    tmp_path, micro_preset, everyday_sample, plan, finished
 ):
     # Dropout draws for each process's own rows, so it would differ by chance.
     preset = replace(
@@ -81,7 +83,7 @@ def test_two_processes_match_one_in_every_stage_resume_and_have_one_writer(
     assert start(two, 2, "interrupt").returncode != 0
     assert (result := start(two, 2)).returncode == 0, result.stderr
 
-    assert (tmp_path / "calls").read_text() == "2" and "== embeddings" not in result.stdout
+    assert (tmp_path / "calls").read_text() == "2" and f"== {finished}" not in result.stdout
     assert result.stdout.count("Saved.") == 1
     assert {path.name for path in tmp_path.glob("writer-*")} == {"writer-alone", "writer-0"}
     for name in (name for name, stage in plan.items() if stage.fits):
