@@ -108,8 +108,7 @@ def load_checkpoint(folder: Path) -> Checkpoint:
 
 
 def checkpoint_files(folder: Path) -> list[Path]:
-    """The files of the set in `folder`, once it has been found whole."""
-    load_checkpoint(folder)
+    """The files of a set that `load_checkpoint` has found whole."""
     hashes = json.loads((folder / MANIFEST).read_bytes())["sha256"]
     return [folder / MANIFEST, *(_path(folder, part, hashes[part]) for part in _PARTS if part in hashes)]
 

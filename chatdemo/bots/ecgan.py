@@ -61,7 +61,7 @@ class EcganBot:
         if mentions_self_harm(text):
             return EcganReply(CARE_NOTICE, notice=True)
         ids = self._vocabulary.ids(tokenise(text, self._vocabulary))
-        felt = message_emotion(self._networks.classifier, self._vocabulary, text)
+        felt = message_emotion(self._networks.classifier, self._vocabulary, text, ids)
         wanted = answering_emotion(self.transitions, felt) if emotion == AUTO else EMOTIONS.index(emotion)
 
         generator, read = self._networks.generator, ids[-MAX_MESSAGE:]

@@ -23,19 +23,20 @@ def emotion_log_probs(classifier: EmotionClassifier, texts: Sequence[list[int]])
     return classifier(pad([ids[-MAX_TOKENS:] for ids in texts], device_of(classifier))).log_softmax(-1).cpu()
 
 
-def message_emotion(classifier: EmotionClassifier, vocabulary: Vocabulary, text: str) -> int:
+def message_emotion(classifier: EmotionClassifier, vocabulary: Vocabulary, text: str, ids: list[int]) -> int:
     """A message that sounds pleasant but ends badly (哈哈，我又被甩了) is bitter, and counts as neutral."""
 
-    def hear(part: str) -> int:
-        ids = vocabulary.ids(tokenise(part, vocabulary))
-        return _heard(emotion_log_probs(classifier, [ids])[0].exp().tolist())
+    def hear(tokens: list[int]) -> int:
+        return heard_emotion(emotion_log_probs(classifier, [tokens])[0].exp().tolist())
 
-    felt, clauses = hear(text), list(filter(None, _CLAUSE_BREAK.split(text)))
-    bitter = felt in (LIKE, HAPPINESS) and clauses and hear(clauses[-1]) in UNPLEASANT
-    return OTHER if bitter else felt
+    felt = hear(ids)
+    ending = next(filter(None, reversed(_CLAUSE_BREAK.split(text))), text)
+    if felt not in (LIKE, HAPPINESS) or ending == text:
+        return felt
+    return OTHER if hear(vocabulary.ids(tokenise(ending, vocabulary))) in UNPLEASANT else felt
 
 
-def _heard(probabilities: Sequence[float]) -> int:
+def heard_emotion(probabilities: Sequence[float]) -> int:
     """Neutral unless the classifier is sure. Bad news is bad whichever unpleasant emotion it shows."""
     for group in (UNPLEASANT, (LIKE,), (HAPPINESS,)):
         if sum(probabilities[emotion] for emotion in group) >= SURE:

@@ -78,6 +78,7 @@ def stage(folder: Path, checkpoints: Path, hardware: str, pools: Sequence[Path] 
     """Fills a new or empty folder, and returns its files."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not an empty folder. Choose another.")
+    checkpoint = load_checkpoint(checkpoints)
     copies = {Path("checkpoints", path.name): path for path in checkpoint_files(checkpoints)}
     for path in pools:
         check_pool_name(path)
@@ -97,7 +98,7 @@ def stage(folder: Path, checkpoints: Path, hardware: str, pools: Sequence[Path] 
         "requirements.txt": "".join(f"{line}\n" for line in requirements(hardware)).encode(),
         ".gitignore": b"__pycache__/\n",  # an upload obeys it, and an older one might hide the weights
     }
-    if report := load_report(checkpoints, load_checkpoint(checkpoints).id):
+    if report := load_report(checkpoints, checkpoint.id):
         contents[f"checkpoints/{REPORT}"] = json_bytes(report)
 
     for name, source in copies.items():

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from chatdemo.emotions import EMOTIONS
 from chatdemo.files import write_atomically
+from chatdemo.models.classifiers import EmotionClassifier
 from chatdemo.training.arrays import Groups, save_arrays
 from chatdemo.training.classifier import classify, load_classifier
 from chatdemo.training.lazy import Lazy
@@ -13,10 +14,10 @@ from chatdemo.training.run import Figures, Run
 _BLOCK = 100_000  # turns between two saves
 
 
-def _label(run: Run, data: Groups, name: str) -> NDArray[np.int32]:
+def _label(run: Run, classifier: EmotionClassifier, data: Groups, name: str) -> NDArray[np.int32]:
     """The corpus's own label where it has one, and else the classifier's."""
     emotions = data.labels.copy() if len(data.labels) else np.full(len(data.lengths), -1, np.int32)
-    missing, classifier = np.flatnonzero(emotions < 0), load_classifier(run)
+    missing = np.flatnonzero(emotions < 0)
     for start in range(0, len(missing), _BLOCK):
         turns, saved = missing[start : start + _BLOCK], run.folder / f"resume-{name}-{start}.bin"
         if not saved.exists():
@@ -28,10 +29,10 @@ def _label(run: Run, data: Groups, name: str) -> NDArray[np.int32]:
 
 
 def labels(run: Run) -> Figures:
-    data = run.groups("corpus", "dialogues-train")
-    emotions, replies = _label(run, data, "emotions"), data.replies()
+    data, classifier = run.groups("corpus", "dialogues-train"), load_classifier(run)
+    emotions, replies = _label(run, classifier, data, "emotions"), data.replies()
     if run.own:
-        _label(run, run.groups("corpus", "dialogues-valid"), "emotions-valid")
+        _label(run, classifier, run.groups("corpus", "dialogues-valid"), "emotions-valid")
     transitions = np.zeros((len(EMOTIONS), len(EMOTIONS)), np.int64)
     np.add.at(transitions, (emotions[replies - 1], emotions[replies]), 1)
     run.write_json("transitions", transitions.tolist())

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from chatdemo.bots.demo import Demo
 from chatdemo.bots.ecgan import EcganReply
-from chatdemo.bots.emotion import SURE, answering_emotion
+from chatdemo.bots.emotion import SURE, answering_emotion, heard_emotion
 from chatdemo.bots.settings import AUTO
 from chatdemo.emotions import EMOTIONS, OTHER, UNPLEASANT
 from chatdemo.ui import markup, plots
@@ -70,7 +70,7 @@ class EcganPanel:
 
     def _reason(self, felt: int, shares: dict[str, float], say: Say) -> str:
         if felt == OTHER:
-            bitter = max(shares["like"], shares["happiness"]) >= SURE
+            bitter = heard_emotion([shares[name] for name in EMOTIONS]) != OTHER
             return say("why.auto_bitter") if bitter else say("why.auto_neutral", sure=SURE)
         counts = self._demo.ecgan.transitions
         chosen = answering_emotion(counts, felt)
